@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV ?= .venv
+# Treebanks, plain text and the peers' models; docs/training.md has the layout.
+DATA ?= ../shared
+DEVICE ?= cpu
+BIN := $(VENV)/bin
+
+.PHONY: serve test bench evaluate
+
+serve: $(VENV)/.service
+	$(BIN)/udserve serve
+
+test: $(VENV)/.everything
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+bench: $(VENV)/.everything .venv-bench/.peers
+	$(BIN)/python benchmarks/run.py --data $(DATA) --peers .venv-bench/bin/python --device $(DEVICE) $(BENCH)
+
+MODEL ?= en_ewt
+evaluate: $(VENV)/.everything
+	$(BIN)/udserve-train evaluate --model $(MODEL) --record $(DATA)/ud/r2.15/en_ewt/en_ewt-ud-test.conllu.xz
+
+# `make model-en_ewt-large` and `make model-en_ewt` retrain the shipped models.
+model-%: $(VENV)/.everything
+	$(BIN)/udserve-train train --recipe trainer/recipes/$*.toml --data $(DATA) --out models/$* --work runs/$*
+
+model-en_ewt: models/en_ewt-large/build.json
+
+models/%/build.json: models/%/adapters.safetensors | $(VENV)/.everything
+	$(BIN)/udserve-train export $*
+
+$(VENV)/.service: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.everything: $(VENV)/.service
+	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[train,test]'
+	touch $@
+
+.venv-bench/.peers: benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --requirement $<
+	touch $@

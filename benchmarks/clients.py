@@ -1,0 +1,83 @@
+"""A udserve server on loopback, and light clients that time it."""
+
+import asyncio
+import http.client
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+UDSERVE = str(Path(sys.executable).with_name("udserve"))
+
+
+class Server:
+    def __init__(self, port: int, pid: int) -> None:
+        self._port, self._pid = port, pid
+        self._connection = http.client.HTTPConnection("127.0.0.1", port)
+
+    def post(self, body: bytes, query: str = "", media: str = "text/plain") -> Iterator[bytes]:
+        self._connection.request("POST", f"/process?{query}", body, {"Content-Type": media})
+        reply = self._connection.getresponse()
+        if reply.status != 200:
+            raise RuntimeError(reply.read())
+        yield from iter(lambda: reply.read(1 << 20), b"")
+
+    def seconds(self, body: bytes, query: str = "", media: str = "text/plain") -> float:
+        started = time.perf_counter()
+        for _ in self.post(body, query, media):
+            pass
+        return time.perf_counter() - started
+
+    def seconds_for_clients(self, bodies: list[bytes], clients: int) -> float:
+        waiting = iter(bodies)
+
+        async def client() -> None:
+            reader, writer = await asyncio.open_connection("127.0.0.1", self._port)
+            for body in waiting:
+                writer.write(
+                    b"POST /process HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/plain\r\n"
+                    b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+                )
+                head = await reader.readuntil(b"\r\n\r\n")
+                if not head.startswith(b"HTTP/1.1 200"):
+                    raise RuntimeError(head)
+                await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
+            writer.close()
+
+        async def everyone() -> None:
+            await asyncio.gather(*(client() for _ in range(clients)))
+
+        started = time.perf_counter()
+        asyncio.run(everyone())
+        return time.perf_counter() - started
+
+    def peak_memory(self) -> int:
+        """Of the largest process, in bytes."""
+        pids = [self._pid, *(child.pid for child in psutil.Process(self._pid).children())]
+        statuses = (Path(f"/proc/{pid}/status").read_text() for pid in pids)
+        return 1024 * max(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses)
+
+
+@contextmanager
+def running_server(device: str, warm_up: bytes) -> Iterator[Server]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [UDSERVE, "serve", "--port", str(port), "--device", device]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            for line in process.stderr:
+                if "running on" in line:
+                    break
+            else:
+                raise SystemExit(f"the server did not start: {line}")
+            server = Server(port, process.pid)
+            server.seconds(warm_up)
+            server.seconds_for_clients([b"Hello."] * 50, 8)
+            yield server
+        finally:
+            process.terminate()

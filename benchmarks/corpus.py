@@ -1,0 +1,85 @@
+"""Benchmark text: paragraphs that no shipped model was trained on, each used once."""
+
+import random
+from pathlib import Path
+from typing import NamedTuple
+
+import udserve
+from udserve.formats.conllu import word_lines
+from udserve_trainer.distillation import sample_paragraphs
+from udserve_trainer.recipe import Recipe
+from udserve_trainer.treebank import read_text
+
+RECIPE = Path(__file__).parents[1] / "trainer/recipes/en_ewt.toml"
+
+
+class Text(NamedTuple):
+    """Every system's rate is these words, as udserve counts them, over its time."""
+
+    path: Path
+    words: int
+
+
+class Corpus(NamedTuple):
+    warm_up: Path
+    sentences: Text  # a sentence a line
+    twenty_words: Path  # a sentence a line
+    small: dict[str, Text]  # by input format
+    large: dict[str, Text]
+    medium: Text
+
+
+def build_corpus(data: Path, folder: Path, large_bytes: int) -> Corpus:
+    paragraphs = iter(unseen_paragraphs(data))
+    parser = udserve.load()
+
+    def take(size: int) -> str:
+        taken = []
+        while size > 0:
+            taken.append(next(paragraphs) + "\n\n")
+            size -= len(taken[-1].encode())
+        return "".join(taken)
+
+    def split(text: str) -> list[udserve.Sentence]:
+        return list(parser(text, tagger=False, parser=False))
+
+    def saved(name: str, content: str) -> Path:
+        (folder / name).write_text(content, encoding="utf-8")
+        return folder / name
+
+    def both_formats(name: str, size: int) -> dict[str, Text]:
+        text = take(size)
+        words, blocks, given = 0, [], 0
+        for sentence in parser(text, tagger=False, parser=False):
+            words += len(sentence)
+            if size > 0:
+                blocks.append(word_lines(sentence))
+                size, given = size - len(blocks[-1].encode()), words
+        return {
+            "text": Text(saved(f"{name}.txt", text), words),
+            "conllu": Text(saved(f"{name}.conllu", "".join(blocks)), given),
+        }
+
+    singles = split(take(400_000))
+    twenty = [sentence.text for sentence in split(take(800_000)) if len(sentence) == 20]
+    return Corpus(
+        saved("warm-up.txt", take(140_000)),
+        Text(saved("single.txt", "\n".join(s.text for s in singles)), sum(map(len, singles))),
+        saved("twenty.txt", "\n".join(twenty)),
+        both_formats("small", 100_000),
+        both_formats("large", large_bytes),
+        both_formats("medium", 700_000)["text"],
+    )
+
+
+def unseen_paragraphs(data: Path) -> list[str]:
+    sampled = {data / text.path: text.words for text in Recipe.read(RECIPE).distillation.text}
+    everything, seen = set(), set()
+    for path in (data / "text/en").iterdir():
+        text = read_text(path)
+        everything.update(text.splitlines())
+        if path in sampled:
+            seen.update(sample_paragraphs(text, sampled[path]).splitlines())
+    paragraphs = sorted(everything - seen)
+    random.Random(0).shuffle(paragraphs)
+    return paragraphs

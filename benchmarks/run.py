@@ -1,0 +1,233 @@
+"""udserve, spaCy and UDPipe 1 side by side, on the same cores and the same text. Linux only."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import stages
+from clients import UDSERVE, Server, running_server
+from corpus import Corpus, Text, build_corpus
+from udserve.runtime.catalogue import Catalogue
+from udserve_trainer.evaluation import score
+from udserve_trainer.treebank import read_text
+
+CORES = sorted(os.sched_getaffinity(0))
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+def table(title: str, *headings: str) -> None:
+    print(f"\n### {title}\n\n| {' | '.join(headings)} |\n|---|{'--:|' * (len(headings) - 1)}")
+
+
+def row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def rate(text: Text, seconds: float) -> str:
+    return f"{round(text.words / seconds, -1):,.0f}"
+
+
+def milliseconds(seconds: float) -> str:
+    return f"{1000 * seconds:,.1f} ms"
+
+
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:,.0f} MB"
+
+
+class Benchmark:
+    def __init__(self, arguments: argparse.Namespace, folder: Path) -> None:
+        data, self.device = arguments.data, arguments.device
+        self.corpus: Corpus = build_corpus(data, folder, int(arguments.megabytes * 1e6))
+        self.large_name = f"{arguments.megabytes:g} MB"
+        self.twenty = self.corpus.twenty_words.read_bytes().split(b"\n")
+        self.test_text = folder / "test.txt"
+        test = data / "ud/r2.15/en_ewt/en_ewt-ud-test"
+        self.test_text.write_text(read_text(test.with_suffix(".txt.xz")), encoding="utf-8")
+        self.gold = read_text(test.with_suffix(".conllu.xz"))
+        with tarfile.open(data / "peers/spacy-en_ewt.tar.xz") as archive:
+            archive.extractall(folder, filter="data")
+        self.spacy = arguments.peers, "spacy", folder / "spacy-en_ewt"
+        self.udpipe = arguments.peers, "udpipe", data / "peers/en_ewt.udpipe"
+        self.udserve = sys.executable, f"udserve:{self.device}", "en_ewt"
+
+    def run(self) -> None:
+        # A GPU needs the host's cores to feed it, so only the CPU is measured on one.
+        os.sched_setaffinity(0, CORES[:1] if self.device == "cpu" else CORES)
+        with self.server() as server:
+            table("Systems", "Raw text in", "Words/s", "20 words", "Peak memory", "LAS")
+            fastest = self.udserve_row(server, "en_ewt", self.corpus.large["text"])
+            peer = self.peer_row("spaCy, in process", self.spacy, self.corpus.large["text"])
+            self.peer_row("UDPipe 1, in process", self.udpipe, self.corpus.small["text"])
+        self.large_model_row()
+        print(f"\nudserve over HTTP is {peer / fastest:.2f} times as fast as spaCy.")
+        self.interfaces(fastest)
+        self.stages(fastest)
+        if self.device == "cuda":
+            self.agreement_with_the_cpu()
+        elif len(CORES) > 1:
+            self.all_cores(fastest)
+
+    def server(self):
+        return running_server(self.device, self.corpus.warm_up.read_bytes())
+
+    def in_process(self, system: tuple, *tasks: str) -> dict:
+        python, name, model = system
+        script = Path(__file__).with_name("in_process.py")
+        command = [python, script, name, model, self.corpus.warm_up, *tasks]
+        return json.loads(subprocess.check_output(command, env=os.environ | ONE_THREAD))
+
+    def las(self, output: str) -> str:
+        return f"{score(self.gold, output)['LAS']:.2f}"
+
+    def udserve_row(self, server: Server, model: str, text: Text) -> float:
+        query = f"model={model}"
+        output = b"".join(server.post(self.test_text.read_bytes(), query)).decode()
+        seconds = server.seconds(text.path.read_bytes(), query)
+        latency = statistics.median(server.seconds(body, query) for body in self.twenty)
+        figures = rate(text, seconds), milliseconds(latency), megabytes(server.peak_memory())
+        row(f"udserve {model}, over HTTP", *figures, self.las(output))
+        return seconds
+
+    def large_model_row(self) -> None:
+        if any(entry.name == "en_ewt-large" and not entry.problem for entry in Catalogue().scan()):
+            with self.server() as server:
+                self.udserve_row(server, "en_ewt-large", self.corpus.small["text"])
+
+    def peer_row(self, name: str, system: tuple, text: Text) -> float:
+        tasks = (
+            f"text={text.path}",
+            f"median={self.corpus.twenty_words}",
+            f"output={self.test_text}",
+        )
+        report = self.in_process(system, *tasks)
+        seconds, latency, output = report["results"]
+        figures = rate(text, seconds), milliseconds(latency), megabytes(report["memory"])
+        row(name, *figures, self.las(output))
+        return seconds
+
+    def interfaces(self, raw_seconds: float) -> None:
+        table("Interfaces", "en_ewt", "20 words", "100 kB, words/s", f"{self.large_name}, words/s")
+        small, large = self.corpus.small, self.corpus.large
+        with self.server() as server:
+            for body, input_format, output in (
+                ("raw", "text", "conllu"),
+                ("raw", "text", "json"),
+                ("JSON", "text", "conllu"),
+                ("JSON", "text", "json"),
+                ("raw", "conllu", "conllu"),
+            ):
+
+                def seconds(content, body=body, query=f"input={input_format}&output={output}"):
+                    if body == "raw":
+                        return server.seconds(content, query)
+                    wrapped = json.dumps({"text": content.decode()}).encode()
+                    return server.seconds(wrapped, query, "application/json")
+
+                latency = ""
+                if input_format == "text":
+                    latency = milliseconds(statistics.median(map(seconds, self.twenty)))
+                texts = small[input_format], large[input_format]
+                known = (body, input_format, output) == ("raw", "text", "conllu")
+                times = [seconds(texts[0].path.read_bytes())]
+                times.append(raw_seconds if known else seconds(texts[1].path.read_bytes()))
+                row(
+                    f"HTTP, {body} body, {input_format} to {output}",
+                    latency,
+                    *map(rate, texts, times),
+                )
+        for input_format in small:
+            texts = small[input_format], large[input_format]
+            times = [self.command_line(text.path.read_bytes(), input_format) for text in texts]
+            latency = ""
+            if input_format == "text":
+                latency = milliseconds(statistics.median(map(self.command_line, self.twenty[:5])))
+            row(f"Command line, start to exit, {input_format}", latency, *map(rate, texts, times))
+        for input_format in small:
+            texts = small[input_format], large[input_format]
+            tasks = [f"{input_format}={text.path}" for text in texts]
+            *times, median = self.in_process(
+                self.udserve, *tasks, f"median={self.corpus.twenty_words}"
+            )["results"]
+            latency = milliseconds(median) if input_format == "text" else ""
+            row(f"Python, {input_format}", latency, *map(rate, texts, times))
+
+    def command_line(self, content: bytes, input_format: str = "text") -> float:
+        command = [UDSERVE, "parse", "--input", input_format, "--device", self.device]
+        started = time.perf_counter()
+        subprocess.run(command, input=content, stdout=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - started
+
+    def stages(self, raw_seconds: float) -> None:
+        table("Stages", "Stage", "µs a word")
+        costs = stages.microseconds_a_word(self.corpus.medium, self.device)
+        for stage, cost in costs.items():
+            row(stage, f"{cost:.1f}")
+        limit = 1e6 / (costs[stages.SEGMENTER] + costs[stages.PARSER])
+        share = self.corpus.large["text"].words / raw_seconds / limit
+        print(
+            f"\nThe networks alone would do {limit:,.0f} words/s. HTTP reaches {share:.0%} of that."
+        )
+
+    def all_cores(self, raw_seconds: float) -> None:
+        table(f"{len(CORES)} cores", "Load", "Words/s", "Ratio")
+        large, singles = self.corpus.large["text"], self.corpus.sentences
+        os.sched_setaffinity(0, CORES)
+        with self.server() as server:
+            one = server.seconds(large.path.read_bytes())
+            many = server.seconds_for_clients(singles.path.read_bytes().split(b"\n"), 32)
+
+        def spacy_on(core: int) -> float:
+            os.sched_setaffinity(0, [core])  # this thread, and the process that it starts
+            return self.in_process(self.spacy, f"each={singles.path}")["results"][0]
+
+        with ThreadPoolExecutor(len(CORES)) as threads:
+            peer = 1 / sum(1 / seconds for seconds in threads.map(spacy_on, CORES))
+        row(
+            f"udserve, one request of {self.large_name}",
+            rate(large, one),
+            f"{raw_seconds / one:.2f} x one core",
+        )
+        row(
+            "udserve, 32 clients sending single sentences",
+            rate(singles, many),
+            f"{peer / many:.2f} x spaCy",
+        )
+        row("spaCy on each core, a sentence at a time", rate(singles, peer), "")
+
+    def agreement_with_the_cpu(self) -> None:
+        cpu, gpu = (
+            self.in_process(
+                (sys.executable, f"udserve:{device}", "en_ewt"), f"output={self.test_text}"
+            )["results"][0]
+            for device in ("cpu", "cuda")
+        )
+        agreement = score(cpu, gpu)["LAS"]
+        print(f"\nLAS of the GPU's output against the CPU's: {agreement}")
+        if agreement < 98:  # int8 and floating point differ only on close calls
+            raise SystemExit("the GPU and the CPU disagree")
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("--data", type=Path, required=True)
+    options.add_argument("--peers", required=True, help="a Python with requirements.txt installed")
+    options.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    options.add_argument("--megabytes", type=float, default=10, help="size of the large text")
+    arguments = options.parse_args()
+    with running_server(arguments.device, b"Stops here if the device is not usable."):
+        pass
+    with tempfile.TemporaryDirectory() as folder:
+        Benchmark(arguments, Path(folder)).run()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,44 @@
+"""Where a worker's time goes."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+
+from corpus import Text
+from udserve.formats.pieces import Document, chunks_of
+from udserve.formats.writers import ConlluWriter, JsonWriter
+from udserve.jobs import make_jobs
+from udserve.options import Options
+from udserve.pipeline import run_job
+from udserve.runtime.catalogue import BUNDLED_MODEL
+from udserve.runtime.devices import choose_devices
+from udserve.runtime.model import Model
+
+SEGMENTER, PARSER = "Segmenter network", "Tagger and parser networks"
+_AROUND_SEGMENTER = "Segmentation: features, guards, sentences"
+_AROUND_PARSER = "Analysis: features, trees, lemmas, columns"
+
+
+def microseconds_a_word(text: Text, device: str) -> dict[str, float]:
+    model = Model.load(BUNDLED_MODEL, choose_devices(device)[0])
+    options = Options(BUNDLED_MODEL)
+    seconds: Counter[str] = Counter()
+
+    def timed(stage: str, function: Callable, *arguments: object):
+        started = time.perf_counter()
+        result = function(*arguments)
+        seconds[stage] += time.perf_counter() - started
+        return result
+
+    run_job(model, next(make_jobs(options, [Document(["This loads the kernels."])])))
+    jobs = make_jobs(options, [Document(chunks_of(text.path.read_text(encoding="utf-8")))])
+    for job in timed("Cutting into pieces", list, jobs):
+        for sentences in timed(_AROUND_SEGMENTER, model.segmenter.segment, job.pieces, options):
+            timed(_AROUND_PARSER, model.analyser.analyse, sentences)
+            timed("Writing CoNLL-U", ConlluWriter.render, sentences)
+            timed("Writing JSON", JsonWriter.render, sentences)
+    seconds[SEGMENTER] = model.segmenter.network.seconds
+    seconds[PARSER] = model.analyser.parser.seconds + model.analyser.labeller.seconds
+    seconds[_AROUND_SEGMENTER] -= seconds[SEGMENTER]
+    seconds[_AROUND_PARSER] -= seconds[PARSER]
+    return {stage: 1e6 * total / text.words for stage, total in seconds.most_common()}

@@ -1,0 +1,47 @@
+"""Arc scores from the network's vectors, and the heads that follow from them.
+
+The words-by-words product is taken here, one sentence at a time, so it is never padded and its
+rounding cannot depend on the batch.
+"""
+
+import numpy as np
+
+from udserve.analysis.mst import best_tree
+from udserve.arrays import Floats, Ints
+from udserve.jit import kernel, simd_kernel
+
+_DISTANCE_STEPS = np.array([1, 2, 3, 4, 5, 6, 8, 11, 15, 22, 32])
+FARTHEST = int(_DISTANCE_STEPS[-1])
+DISTANCE_CLASSES = 2 * len(_DISTANCE_STEPS) + 1
+_offsets = np.arange(-FARTHEST, FARTHEST + 1)
+# Indexed by FARTHEST + head - dependent.
+DISTANCE_CLASS = len(_DISTANCE_STEPS) + np.sign(_offsets) * np.searchsorted(
+    _DISTANCE_STEPS, abs(_offsets), side="right"
+)
+
+
+@simd_kernel
+def arc_scores(queries: Floats, keys: Floats) -> Floats:
+    """[dependent, head]. A query is as long as a key, plus a bias for each distance class."""
+    size, width = keys.shape
+    scores = np.empty((size, size), np.float32)
+    for word in range(size):
+        for head in range(size):
+            offset = min(max(head - word, -FARTHEST), FARTHEST)
+            score = queries[word, width + DISTANCE_CLASS[FARTHEST + offset]]
+            for axis in range(width):
+                score += queries[word, axis] * keys[head, axis]
+            scores[word, head] = score
+    return scores
+
+
+@kernel
+def choose_heads(queries: Floats, keys: Floats, bounds: Ints) -> Ints:
+    """[W] each word's head as an index into the batch; a root heads itself."""
+    heads = np.empty(len(keys), np.int64)
+    for sentence in range(len(bounds) - 1):
+        start, end = bounds[sentence], bounds[sentence + 1]
+        tree = best_tree(arc_scores(queries[start:end], keys[start:end]))
+        for word in range(end - start):
+            heads[start + word] = start + tree[word]
+    return heads

@@ -1,0 +1,69 @@
+"""Word pieces, for encoders that are pretrained transformers."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from udserve.arrays import Ints, bounds_of
+from udserve.characters import PLAIN_QUOTES
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
+WINDOW = 510  # pieces that fit between a transformer's two special tokens
+_PIECES_A_WORD = 6
+_LONGEST_FORM = 40
+
+
+class Pieces(NamedTuple):
+    ids: Ints
+    bounds: Ints  # [W + 1] of each word's pieces
+
+
+class Subwords:
+    def __init__(self, tokenizer: "Tokenizer") -> None:
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True  # "</s>" in a user's text is only text
+        self.tokenizer = tokenizer
+        self._opening, self._closing = tokenizer.encode("").ids
+
+    def split(self, sentences: Sequence[Sequence[str]]) -> list[Pieces]:
+        forms = list({form for sentence in sentences for form in sentence})
+        # The space makes byte-level vocabularies use their word-initial pieces.
+        spelt = [" " + form[:_LONGEST_FORM].translate(PLAIN_QUOTES) for form in forms]
+        encodings = self.tokenizer.encode_batch_fast(spelt, add_special_tokens=False)
+        ids_of = {
+            form: _shorten(encoding.ids) or [self._closing]
+            for form, encoding in zip(forms, encodings, strict=True)
+        }
+        return [
+            Pieces(
+                np.array([piece for form in sentence for piece in ids_of[form]], np.int64),
+                bounds_of(len(ids_of[form]) for form in sentence),
+            )
+            for sentence in sentences
+        ]
+
+    def feed(self, sentences: Sequence[Pieces]) -> dict[str, Ints]:
+        """A row for each sentence, or several for one that is longer than the window."""
+        rows: list[Ints] = []
+        width = min(max(len(pieces.ids) for pieces in sentences), WINDOW) + 2
+        edges = []
+        for ids, bounds in sentences:
+            row, column = np.divmod(np.stack([bounds[:-1], bounds[1:] - 1], axis=1), WINDOW)
+            edges.append((len(rows) + row) * width + column + 1)
+            rows += [ids[start : start + WINDOW] for start in range(0, len(ids), WINDOW)]
+        pieces = np.full((len(rows), width), self._closing, np.int64)
+        mask = np.zeros_like(pieces)
+        pieces[:, 0] = self._opening
+        for index, ids in enumerate(rows):
+            pieces[index, 1 : len(ids) + 1] = ids
+            mask[index, : len(ids) + 2] = 1
+        # edges: [W, 2] positions of each word's first and last piece in the flattened rows
+        return {"pieces": pieces, "mask": mask, "edges": np.concatenate(edges)}
+
+
+def _shorten(ids: list[int]) -> list[int]:
+    return ids if len(ids) <= _PIECES_A_WORD else [*ids[: _PIECES_A_WORD - 1], ids[-1]]

@@ -1,0 +1,102 @@
+"""The `udserve` command."""
+
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from udserve.bulk import write_documents
+from udserve.errors import UdserveError
+from udserve.files import byte_progress, read_documents
+from udserve.formats.writers import WRITERS
+from udserve.logs import configure_logging
+from udserve.options import INPUTS, Options, TokenizerOptions, known
+from udserve.runtime.catalogue import DEFAULT_MODEL, Catalogue
+from udserve.runtime.devices import DeviceChoice, choose_devices
+
+ModelName = Annotated[str, typer.Option(help="A treebank code, language code or name.")]
+ModelsFolder = Annotated[
+    Path | None, typer.Option(envvar="UDSERVE_MODELS", help="A folder of model folders.")
+]
+DeviceOption = Annotated[DeviceChoice, typer.Option(envvar="UDSERVE_DEVICE")]
+Workers = Annotated[
+    int | None,
+    typer.Option(envvar="UDSERVE_WORKERS", min=1, help="Processes. Default: one for each CPU."),
+]
+
+
+def new_app(summary: str) -> typer.Typer:
+    return typer.Typer(
+        help=summary, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
+
+
+app = new_app("Universal Dependencies parsing.")
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(envvar="UDSERVE_HOST")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(envvar="UDSERVE_PORT", min=0, max=65535)] = 8000,
+    models: ModelsFolder = None,
+    device: DeviceOption = "auto",
+    workers: Workers = None,
+) -> None:
+    """Run the HTTP server."""
+    from udserve.api.server import serve
+    from udserve.api.settings import read_settings
+
+    configure_logging(logging.INFO)
+    serve(read_settings(host=host, port=port, models=models, device=device, workers=workers))
+
+
+@app.command()
+def parse(
+    files: Annotated[list[Path] | None, typer.Argument(help="Default: standard input.")] = None,
+    model: ModelName = DEFAULT_MODEL,
+    models: ModelsFolder = None,
+    input: Annotated[str, typer.Option(help=f"Format: {', '.join(INPUTS)}.")] = "text",
+    output: Annotated[str, typer.Option(help=f"Format: {', '.join(WRITERS)}.")] = "conllu",
+    tokenizer: Annotated[
+        str, typer.Option(help=f"Any of {', '.join(TokenizerOptions._fields)}, joined by ';'.")
+    ] = "",
+    tagger: Annotated[bool, typer.Option(help="Fill lemmas, tags and features.")] = True,
+    parser: Annotated[bool, typer.Option(help="Fill heads and relations.")] = True,
+    device: DeviceOption = "cpu",
+    workers: Workers = None,
+) -> None:
+    """Parse files, or standard input, to standard output."""
+    known("input", input, INPUTS)
+    known("output", output, WRITERS)
+    folder = Catalogue(models).servable(model).folder
+    options = Options(folder, output, TokenizerOptions.parse(tokenizer), tagger, parser)
+    with byte_progress(files or []) as advance:
+        documents = read_documents(files or [], input, advance)
+        write_documents(
+            options, documents, sys.stdout.buffer.write, choose_devices(device), workers
+        )
+    sys.stdout.buffer.flush()
+
+
+@app.command("models")
+def list_models(models: ModelsFolder = None) -> None:
+    """List the models, their licences and their other names."""
+    for entry in Catalogue(models).scan():
+        licence = (entry.manifest and entry.manifest.licence) or "licence not stated"
+        print(f"{entry.name:16}{licence:20}{entry.problem or ', '.join(entry.aliases)}".rstrip())
+
+
+def run(command: typer.Typer) -> None:
+    try:
+        command()
+    except UdserveError as error:
+        raise SystemExit(f"error: {error}") from None
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        raise SystemExit(f"error: {where}{error.strerror or error}") from None
+
+
+def main() -> None:
+    run(app)

@@ -1,0 +1,126 @@
+"""CoNLL-U. Reading and then writing changes nothing but line ends and surplus blank lines.
+
+Lines are split here because `conllu.parse` also splits columns at double spaces, merges repeated
+comments and reports no line numbers.
+"""
+
+from collections.abc import Iterator
+
+from conllu.exceptions import ParseException
+from conllu.parser import parse_id_value
+
+from udserve.document import NO_HEAD, UNKNOWN, EmptyNode, Multiword, Sentence
+from udserve.errors import InputError
+from udserve.formats.lines import blocks
+
+COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+
+
+class _Numerals(dict[int, str]):
+    def __missing__(self, number: int) -> str:
+        return str(number)
+
+
+_NUMERALS = _Numerals({number: str(number) for number in range(1024)} | {NO_HEAD: UNKNOWN})
+_NUMBERS = {numeral: number for number, numeral in _NUMERALS.items()}
+
+
+def read(text: str, first_line: int = 1, check_heads: bool = True) -> Iterator[Sentence]:
+    for number, lines in blocks(text, first_line):
+        sentence = _read_sentence(lines, number)
+        if check_heads and max(sentence.heads) > len(sentence):
+            word = sentence.heads.index(max(sentence.heads)) + 1
+            raise InputError(
+                f"line {_line_of(word, lines, number)}: HEAD {max(sentence.heads)} is out of "
+                f"range in a sentence of {len(sentence)} words"
+            )
+        yield sentence
+
+
+def _read_sentence(lines: list[str], first_line: int) -> Sentence:
+    comments: list[str] = []
+    rows: list[list[str]] = []
+    multiwords: list[Multiword] = []
+    empty_nodes: list[EmptyNode] = []
+    for number, line in enumerate(lines, first_line):
+        if line[0] == "#":
+            if rows or multiwords or empty_nodes:
+                raise InputError(f"line {number}: a comment inside a sentence (no blank line?)")
+            comments.append(line)
+            continue
+        row = line.split("\t")
+        if len(row) != len(COLUMNS):
+            raise InputError(f"line {number}: expected 10 tab-separated columns, found {len(row)}")
+        if "" in row:
+            raise InputError(f"line {number}: {COLUMNS[row.index('')]} is empty; write _")
+        next_id = len(rows) + 1
+        if row[0] == _NUMERALS[next_id]:
+            rows.append(row)
+            continue
+        covered = multiwords[-1].last if multiwords else 0
+        match _parse_id(row[0]):
+            case (int(first), "-", int(last)) if covered < first == next_id < last:
+                multiwords.append(Multiword(first, last, row[1], row[9], "\t".join(row[2:9])))
+            case (int(after), ".", int()) if after == len(rows):
+                empty_nodes.append(EmptyNode(after, line))
+            case _:
+                raise InputError(f"line {number}: expected ID {next_id}, found {row[0][:20]!r}")
+    if not rows:
+        raise InputError(f"line {first_line}: a sentence with no words")
+    if multiwords and multiwords[-1].last > len(rows):
+        raise InputError(f"line {number}: the sentence ends inside a multi-word token")
+
+    _, forms, lemmas, upos, xpos, feats, numerals, *rest = map(list, zip(*rows, strict=True))
+    try:
+        heads = [_NUMBERS[numeral] for numeral in numerals]
+    except KeyError:
+        heads = [_parse_head(row, lines, first_line) for row in rows]
+    deprels, deps, misc = rest
+    sentence = Sentence(forms, lemmas, upos, xpos, feats, heads, deprels, deps, misc)
+    sentence.multiwords, sentence.empty_nodes = multiwords, empty_nodes
+    sentence.comments, sentence.line = comments, first_line
+    sentence.text = sentence.comment("text")
+    return sentence
+
+
+def _parse_id(value: str) -> object:
+    try:
+        return parse_id_value(value)
+    except (ParseException, ValueError):
+        return None
+
+
+def _parse_head(row: list[str], lines: list[str], first_line: int) -> int:
+    head = NO_HEAD if row[6] == UNKNOWN else _parse_id(row[6])
+    if not isinstance(head, int):
+        line = _line_of(int(row[0]), lines, first_line)
+        raise InputError(f"line {line}: HEAD must be a word's ID, 0 or _, found {row[6][:20]!r}")
+    return head
+
+
+def _line_of(word: int, lines: list[str], first_line: int) -> int:
+    return first_line + [line.partition("\t")[0] for line in lines].index(str(word))
+
+
+def word_lines(sentence: Sentence) -> str:
+    """The sentence without its comments, ending in a blank line."""
+    numeral = _NUMERALS.__getitem__
+    rows = zip(
+        map(numeral, range(1, len(sentence.forms) + 1)),
+        sentence.forms,
+        sentence.lemmas,
+        sentence.upos,
+        sentence.xpos,
+        sentence.feats,
+        map(numeral, sentence.heads),
+        sentence.deprels,
+        sentence.deps,
+        sentence.misc,
+        strict=True,
+    )
+    lines = [*map("\t".join, rows), "\n"]
+    for first, last, form, misc, annotation, _, _ in sentence.multiwords:
+        lines[first - 1] = f"{first}-{last}\t{form}\t{annotation}\t{misc}\n{lines[first - 1]}"
+    for after, line in reversed(sentence.empty_nodes):
+        lines[after] = f"{line}\n{lines[after]}"
+    return "\n".join(lines)

@@ -1,0 +1,90 @@
+"""The Python interface. Importing it is quick; Numba and ONNX Runtime come with the first model."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from io import TextIOBase
+from os import PathLike
+from pathlib import Path
+
+from udserve.document import Sentence
+from udserve.errors import InputError
+from udserve.formats.pieces import CHUNK_SIZE, Document, chunks_of
+from udserve.formats.tokenized import as_vertical
+from udserve.formats.writers import WRITERS
+from udserve.jobs import make_jobs
+from udserve.options import INPUTS, Options, TokenizerOptions, known
+from udserve.runtime.catalogue import DEFAULT_MODEL, Catalogue
+from udserve.runtime.devices import Device, DeviceChoice, choose_devices
+
+Source = str | TextIOBase | Iterable[Sequence[str]]
+
+
+class Parser:
+    """A loaded model. It may be called from several threads at once."""
+
+    def __init__(self, folder: Path, device: Device) -> None:
+        from udserve.runtime.model import Model
+
+        self.name = folder.name
+        self._folder = folder
+        self._model = Model.load(folder, device)
+
+    def __call__(
+        self,
+        source: Source,
+        *,
+        input: str = "text",
+        tokenizer: str = "",
+        tagger: bool = True,
+        parser: bool = True,
+    ) -> Iterator[Sentence]:
+        """Sentences, made as they are asked for, of a string, an open file or lists of words."""
+        from udserve.pipeline import stream_sentences
+
+        options = Options(self._folder, "conllu", TokenizerOptions.parse(tokenizer), tagger, parser)
+        return stream_sentences(self._model, options, [_document(source, input)])
+
+    def format(
+        self,
+        source: Source,
+        *,
+        input: str = "text",
+        output: str = "conllu",
+        tokenizer: str = "",
+        tagger: bool = True,
+        parser: bool = True,
+    ) -> Iterator[str]:
+        """What `udserve parse` would print, in parts."""
+        from udserve.pipeline import run_job
+
+        writer = WRITERS[known("output", output, WRITERS)](self.name)
+        options = Options(self._folder, output, TokenizerOptions.parse(tokenizer), tagger, parser)
+        for job in make_jobs(options, [_document(source, input)]):
+            yield b"".join(map(writer.add, run_job(self._model, job))).decode()
+        yield writer.finish().decode()
+
+
+def load(
+    model: str = DEFAULT_MODEL,
+    models: str | PathLike[str] | None = None,
+    device: DeviceChoice = "cpu",
+) -> Parser:
+    entry = Catalogue(None if models is None else Path(models)).servable(model)
+    return Parser(entry.folder, choose_devices(device)[0])
+
+
+def _document(source: Source, input_format: str) -> Document:
+    known("input", input_format, INPUTS)
+    if isinstance(source, str):
+        return Document(map(_encodable, chunks_of(source)), format=input_format)
+    if isinstance(source, TextIOBase):
+        chunks = iter(lambda: source.read(CHUNK_SIZE), "")
+        return Document(map(_encodable, chunks), format=input_format)
+    return Document(map(_encodable, as_vertical(source)), format="vertical")
+
+
+def _encodable(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(f"the text has a lone surrogate, {text[error.start]!r}") from None
+    return text

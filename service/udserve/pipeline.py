@@ -1,0 +1,73 @@
+"""Read, segment, analyse, write: the one path behind HTTP, the command line and Python."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from udserve.document import Sentence
+from udserve.errors import InputError
+from udserve.formats import conllu
+from udserve.formats.pieces import Document, Piece
+from udserve.formats.tokenized import read_horizontal, read_vertical
+from udserve.formats.writers import WRITERS, Fragment, fragments
+from udserve.jobs import Job, make_jobs
+from udserve.options import Options
+from udserve.runtime.model import Model
+
+
+def stream_sentences(
+    model: Model, options: Options, documents: Iterable[Document]
+) -> Iterator[Sentence]:
+    for job in make_jobs(options, documents):
+        yield from chain.from_iterable(annotate(model, options, job.pieces))
+
+
+def run_job(model: Model, job: Job) -> list[Fragment]:
+    return run_jobs(model, [job])[0]
+
+
+def run_jobs(model: Model, jobs: Sequence[Job]) -> list[list[Fragment]]:
+    """Jobs with equal options, as one batch."""
+    options = jobs[0].options
+    annotated = iter(annotate(model, options, [piece for job in jobs for piece in job.pieces]))
+    if options.check_only:
+        return [[] for _ in jobs]
+    writer = WRITERS[options.output]
+    return [
+        [part for piece in job.pieces for part in fragments(writer, piece, next(annotated))]
+        for job in jobs
+    ]
+
+
+def annotate(model: Model, options: Options, pieces: Sequence[Piece]) -> list[list[Sentence]]:
+    """The sentences of each piece."""
+    raw = [piece for piece in pieces if piece.format == "text"]
+    found = iter(model.segmenter.segment(raw, options) if raw else ())
+    results = []
+    for piece in pieces:
+        try:
+            sentences = next(found) if piece.format == "text" else list(_read(piece, options))
+            if piece.format != "text" or options.tokenizer.presegmented:
+                _check_lengths(sentences, options.longest_given_sentence)
+        except InputError as error:
+            where = "" if piece.document_id is None else f"{piece.document_id}: "
+            raise InputError(f"{where}{error}") from None
+        results.append(sentences)
+    if (options.tag or options.parse) and not options.check_only:
+        model.analyser.analyse(list(chain.from_iterable(results)), options.tag, options.parse)
+    return results
+
+
+def _read(piece: Piece, options: Options) -> Iterator[Sentence]:
+    if piece.format == "conllu":
+        return conllu.read(piece.text, piece.line, check_heads=not options.parse)
+    return read_horizontal(piece) if piece.format == "horizontal" else read_vertical(piece)
+
+
+def _check_lengths(sentences: list[Sentence], limit: int) -> None:
+    for sentence in sentences:
+        if len(sentence.forms) > limit:
+            name = sentence.comment("sent_id") or " ".join(sentence.forms[:5]) + " ..."
+            where = f"line {sentence.line}: " if sentence.line else ""
+            raise InputError(
+                f"{where}sentence {name[:80]!r} has {len(sentence):,} words; the limit is {limit:,}"
+            )

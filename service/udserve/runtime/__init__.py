@@ -1,0 +1,1 @@
+"""Models on disk and in memory, and the processes that run them."""

@@ -1,0 +1,1 @@
+"""Characters to tokens, sentences and multi-word tokens."""

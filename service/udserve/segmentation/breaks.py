@@ -1,0 +1,66 @@
+"""From the network's scores and the hard guarantees to the places where the text is cut."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from udserve.arrays import Flags, Floats, Ints
+from udserve.options import Options
+from udserve.segmentation.guards import Guards
+from udserve.segmentation.layout import ENDS_SENTENCE, ENDS_TOKEN, ENDS_WORD, EXPANDS, Layout
+
+
+class Breaks(NamedTuple):
+    """[W] the spans of the words, and what else ends with each."""
+
+    starts: Ints
+    ends: Ints
+    ends_token: Flags
+    ends_sentence: Flags
+    ends_paragraph: Flags
+    expands: Flags
+
+
+def find_breaks(
+    layout: Layout, scores: Floats, guards: Guards, spaces_in_words: bool, options: Options
+) -> Breaks:
+    after = layout.visible + 1
+    ends_block, ends_paragraph = np.zeros((2, len(after)), np.bool_)
+    ends_block[layout.block_ends] = ends_paragraph[layout.paragraph_ends] = True
+    before_space = ends_block.copy()
+    before_space[:-1] |= layout.visible[1:] != after[:-1]
+
+    required = guards.required[after] | (ends_block if spaces_in_words else before_space)
+    allowed = ~guards.forbidden[after] | before_space
+    last = (((scores[:, ENDS_WORD] > 0) | required) & allowed).nonzero()[0]
+    first = np.concatenate(([0], last[:-1] + 1))
+    starts, ends = layout.visible[first], after[last]
+
+    scores = scores[last]
+    ends_token = (scores[:, ENDS_TOKEN] > 0) | required[last] | before_space[last]
+    expands = scores[:, EXPANDS] > 0
+    if spaces_in_words:  # CoNLL-U allows no space in a multi-word token
+        spaced = ends - starts > last + 1 - first
+        ends_token |= spaced | np.append(spaced[1:], False)
+        expands &= ~spaced
+    expands[1:] &= ends_token[:-1]
+    ends_sentence = ends_block[last]
+    if not options.tokenizer.presegmented:
+        ends_sentence |= (scores[:, ENDS_SENTENCE] > 0) & ends_token
+        if len(last) > (longest := options.longest_found_sentence):
+            _split_long(ends_sentence, ends_token, scores[:, ENDS_SENTENCE], longest)
+    return Breaks(
+        starts, ends, ends_token, ends_sentence, ends_paragraph[last], expands & ends_token
+    )
+
+
+def _split_long(ends_sentence: Flags, ends_token: Flags, scores: Floats, longest: int) -> None:
+    bounds = np.concatenate(([0], ends_sentence.nonzero()[0] + 1))
+    for sentence in (np.diff(bounds) > longest).nonzero()[0]:
+        start, end = bounds[sentence : sentence + 2]
+        while end - start > longest:
+            # Keeping clear of both ends leaves no scraps, and keeps the time linear.
+            span = slice(start + longest // 10, min(start + longest, end - longest // 10))
+            cut = span.start + np.lexsort((scores[span], ends_token[span]))[-1]
+            ends_sentence[cut] = ends_token[cut] = True
+            start = cut + 1

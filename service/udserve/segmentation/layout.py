@@ -1,0 +1,133 @@
+"""A text as the segmenter's network reads it.
+
+The network classifies characters, but its BiLSTM steps over atoms: runs of letters, runs of
+digits, and single other characters. That takes a fifth of the steps and lets it know words.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import regex
+
+from udserve.analysis.features import Lexicon, hash_span, mix
+from udserve.arrays import Ints, bounds_of, ranges
+from udserve.characters import CASELESS, DIGIT, LOWER, MARK, SPACE, describe
+from udserve.jit import kernel
+from udserve.runtime.batching import batches_by_length, grid_feed
+from udserve.segmentation.whitespace import LINE_BREAK, PARAGRAPH_BREAK
+
+# The network's outputs for a character. Each is conditional on the first or the first two.
+ENDS_WORD, ENDS_TOKEN, ENDS_SENTENCE, EXPANDS = range(4)
+CHARACTER_FEATURES = 5
+_WINDOW, _MARGIN = 192, 20  # atoms
+
+
+class Layout:
+    def __init__(
+        self, text: str, lexicon: Lexicon, character_buckets: int, by_line: bool = False
+    ) -> None:
+        characters = describe(text)
+        self.kinds = characters.kinds
+        self.visible = (characters.kinds != SPACE).nonzero()[0]  # [C] offsets in the text
+        starts, ends, spacing, self._character_features = _find_atoms(
+            *characters, len(self.visible), lexicon.buckets, character_buckets
+        )
+        words = lexicon.of_spans(characters, starts, ends)
+        self._atom_features = np.concatenate((words, spacing[:, None]), axis=1)
+        self._atom_bounds = bounds_of(ends - starts)  # in visible characters
+        paragraphs = _blocks(PARAGRAPH_BREAK, text, starts)
+        # The network reads each block on its own, and a block's end is a sentence's end.
+        self._block_bounds = _blocks(LINE_BREAK, text, starts) if by_line else paragraphs
+        self.block_ends = self._atom_bounds[self._block_bounds[1:]] - 1
+        self.paragraph_ends = self._atom_bounds[paragraphs[1:]] - 1
+
+    def feeds(self, budget: int, padding: int) -> Iterator[tuple[Ints, dict[str, Ints]]]:
+        """Batches for the network, each with the visible characters that it classifies.
+
+        A long block is read in overlapping windows, placed from its own start.
+        """
+        windows = np.array(
+            [
+                (
+                    max(first, at - _MARGIN),
+                    at,
+                    min(at + _WINDOW, end),
+                    min(at + _WINDOW + _MARGIN, end),
+                )
+                for first, end in pairwise(self._block_bounds)
+                for at in range(first, end, _WINDOW)
+            ],
+            np.int64,
+        ).reshape(-1, 4)
+        for rows in batches_by_length(windows[:, 3] - windows[:, 0], budget, padding):
+            starts, core_starts, core_ends, ends = windows[rows].T
+            lengths, core_lengths = ends - starts, core_ends - core_starts
+            core = ranges(core_starts, core_lengths)
+            first_characters = self._atom_bounds[core]
+            sizes = self._atom_bounds[core + 1] - first_characters
+            characters = ranges(first_characters, sizes)
+            in_batch = ranges(bounds_of(lengths)[:-1] + core_starts - starts, core_lengths)
+            yield (
+                characters,
+                {
+                    "features": self._atom_features.take(ranges(starts, lengths), axis=0),
+                    "characters": self._character_features.take(characters, axis=0),
+                    "atoms": in_batch.repeat(sizes),
+                    **grid_feed(lengths),
+                },
+            )
+
+
+def _blocks(separator: "regex.Pattern[str]", text: str, atom_starts: Ints) -> list[int]:
+    breaks = [0, *(match.start() for match in separator.finditer(text)), len(text)]
+    return sorted(set(atom_starts.searchsorted(breaks).tolist()))
+
+
+@kernel
+def _find_atoms(
+    folded: Ints, kinds: Ints, visible: int, atom_buckets: int, buckets: int
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """Atoms' starts, ends and spacing features, and [C, CHARACTER_FEATURES].
+
+    No feature looks across whitespace, so its amount and style make no difference.
+    """
+    size = len(kinds)
+    starts = np.empty(visible, np.int64)
+    ends = np.empty(visible, np.int64)
+    spacing = np.empty(visible, np.int64)
+    features = np.empty((visible, CHARACTER_FEATURES), np.int64)
+    atoms = row = start = left = right = 0
+    while start < size:
+        if kinds[start] == SPACE:
+            start += 1
+            continue
+        if start >= right:  # [left, right) is the stretch between two spaces
+            left = right = start
+            while right < size and kinds[right] != SPACE:
+                right += 1
+        end = start + 1
+        while end < right and (kinds[end] <= MARK or _run_together(kinds[start], kinds[end])):
+            end += 1
+        starts[atoms], ends[atoms] = start, end
+        spacing[atoms] = mix(np.int64(start == left), 2 + 2 * (end == right)) % atom_buckets
+        atoms += 1
+        whole = hash_span(np.int64(1), folded, start, min(end, start + 16))
+        for after in range(start + 1, end + 1):
+            following = kinds[after] if after < right else SPACE
+            features[row, 0] = mix(kinds[after - 1] << 8, following) % buckets
+            features[row, 1] = mix(whole, min(after - start, 17)) % buckets
+            for column, (back, ahead) in enumerate(((1, 1), (3, 1), (1, 4)), 2):
+                low, high = max(left, after - back), min(right, after + ahead)
+                features[row, column] = (
+                    hash_span(8 * column + after - low, folded, low, high) % buckets
+                )
+            row += 1
+        start = end
+    return starts[:atoms], ends[:atoms], spacing[:atoms], features
+
+
+@kernel
+def _run_together(first: int, second: int) -> bool:
+    both_letters = LOWER <= first <= CASELESS and LOWER <= second <= CASELESS
+    return both_letters or first == second == DIGIT

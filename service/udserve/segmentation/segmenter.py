@@ -1,0 +1,59 @@
+"""Raw text to sentences."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from udserve.analysis.features import Lexicon
+from udserve.arrays import Floats, bounds_of
+from udserve.document import Sentence
+from udserve.formats.pieces import Piece
+from udserve.options import Options
+from udserve.runtime.networks import Network
+from udserve.segmentation.breaks import Breaks, find_breaks
+from udserve.segmentation.guards import find_guards
+from udserve.segmentation.layout import Layout
+from udserve.segmentation.multiwords import Expansions
+from udserve.segmentation.normalization import normalize
+from udserve.segmentation.sentences import build_sentences
+from udserve.segmentation.whitespace import blank_invisible_gaps
+
+
+@dataclass(frozen=True)
+class Segmenter:
+    network: Network
+    lexicon: Lexicon
+    character_buckets: int
+    spaces_in_words: bool
+    expansions: Expansions
+
+    def segment(self, pieces: Sequence[Piece], options: Options) -> list[list[Sentence]]:
+        """The sentences of each piece. The pieces are read together, as paragraphs of one text."""
+        normalized = [normalize(piece.text) for piece in pieces]
+        texts = (text if text.isascii() else blank_invisible_gaps(text) for text, _ in normalized)
+        text = "\n\n\n".join(texts)  # three, in case a piece ends in CR
+        layout = Layout(text, self.lexicon, self.character_buckets, options.tokenizer.by_line)
+        if not len(layout.visible):
+            return [[] for _ in pieces]
+        guards = find_guards(text, layout.kinds)
+        breaks = find_breaks(layout, self._scores(layout), guards, self.spaces_in_words, options)
+
+        offsets = bounds_of(len(normal) + 3 for normal, _ in normalized)
+        words = breaks.starts.searchsorted(offsets).tolist()
+        results = []
+        for index, (piece, (_, origin)) in enumerate(zip(pieces, normalized, strict=True)):
+            own = Breaks._make(column[words[index] : words[index + 1]] for column in breaks)
+            spans = own.starts - offsets[index], own.ends - offsets[index]
+            if origin is not None:
+                spans = origin[spans[0]], origin[spans[1]]
+            results.append(
+                build_sentences(piece, text, own, spans, self.expansions, options.tokenizer)
+            )
+        return results
+
+    def _scores(self, layout: Layout) -> Floats:
+        scores = np.empty((len(layout.visible), 4), np.float32)
+        for characters, feed in layout.feeds(2 * self.network.budget, 2 * self.network.padding):
+            (scores[characters],) = self.network.run(feed)
+        return scores

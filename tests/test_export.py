@@ -1,0 +1,112 @@
+"""ONNX against PyTorch, with random weights."""
+
+import numpy as np
+import pytest
+import torch
+
+from samples import prose
+from udserve.analysis.arcs import arc_scores
+from udserve.analysis.features import Lexicon
+from udserve.analysis.subwords import Subwords
+from udserve.runtime.batching import grid_feed
+from udserve.runtime.devices import Device
+from udserve.runtime.manifest import Labels
+from udserve.runtime.networks import Network
+from udserve.segmentation.layout import Layout
+from udserve_trainer.export.networks import export_parser, export_segmenter
+from udserve_trainer.loop import to_tensors
+from udserve_trainer.networks.parser import Parser
+from udserve_trainer.networks.segmenter import Segmenter
+from udserve_trainer.pretrained import load_tokenizer
+from udserve_trainer.recipe import ParserRecipe, SegmenterRecipe
+
+LEXICON = Lexicon(["the", "old", "fog"], 500)
+LABELS = Labels(*(list("abcdefg"[:size]) for size in range(3, 8)))
+SENTENCES = [prose(seed, 1).split() for seed in range(12)] + [["Hi"], prose(0, 40).split()]
+PRECISIONS = pytest.mark.parametrize("precision", ["int8", "float"])
+
+
+def shaken(network):
+    """With no weight left at zero, so that none can go missing unnoticed."""
+    with torch.no_grad():
+        for weight in network.parameters():
+            weight += 0.05 * torch.randn_like(weight)
+    return network.eval().requires_grad_(False)
+
+
+def assert_close(actual, expected):
+    assert np.linalg.norm(actual - expected.numpy()) < 0.06 * np.linalg.norm(expected)
+
+
+def feed_of(sentences):
+    features = LEXICON.of_words([form for forms in sentences for form in forms])
+    return {"features": features, **grid_feed(np.array([len(forms) for forms in sentences]))}
+
+
+@pytest.fixture(scope="module")
+def bilstm(tmp_path_factory):
+    torch.manual_seed(0)
+    network = shaken(Parser(ParserRecipe(buckets=500, units=30), LABELS, 3, torch.randn(4, 8)))
+    export_parser(network, folder := tmp_path_factory.mktemp("bilstm"))
+    return network, folder
+
+
+@PRECISIONS
+def test_bilstm_parser(bilstm, precision):
+    network, folder = bilstm
+    device, feed = Device(precision=precision), feed_of(SENTENCES)
+    outputs, expected = Network(folder, "parser", device).run(feed), network(to_tensors(feed))
+    for pair in zip(outputs, expected, strict=True):
+        assert_close(*pair)
+    roles = {"dependents": outputs[3], "governors": outputs[4]}
+    assert_close(
+        *Network(folder, "labeller", device).run(roles), network.label_scores(*expected[3:])
+    )
+
+
+def test_the_arc_kernel_agrees_with_training(bilstm):
+    batch = to_tensors(feed_of(SENTENCES[-1:]))
+    scores = bilstm[0](batch)
+    actual = arc_scores(scores.queries.numpy(), scores.keys.contiguous().numpy())
+    np.testing.assert_allclose(actual, bilstm[0].arc_scores(scores, batch), atol=1e-4)
+
+
+def test_int8_outputs_are_bit_for_bit_the_same_in_any_batch(bilstm):
+    network = Network(bilstm[1], "parser", Device())
+    alone = zip(*(network.run(feed_of([forms])) for forms in SENTENCES), strict=True)
+    for together, parts in zip(network.run(feed_of(SENTENCES)), alone, strict=True):
+        np.testing.assert_array_equal(together, np.concatenate(parts))
+
+
+@PRECISIONS
+def test_segmenter(tmp_path, precision):
+    torch.manual_seed(0)
+    network = shaken(Segmenter(SegmenterRecipe(buckets=500, character_buckets=300), 2, 3))
+    export_segmenter(network, tmp_path)
+    session = Network(tmp_path, "segmenter", Device(precision=precision))
+    for _, feed in Layout(f"Hi.\n\n{prose(0, 40)}", LEXICON, 300).feeds(500, 50):
+        assert_close(*session.run(feed), network(to_tensors(feed))[0])
+
+
+@PRECISIONS
+def test_transformer_parser(tmp_path, tiny_transformer, precision):
+    torch.manual_seed(0)
+    recipe = ParserRecipe(transformer=str(tiny_transformer), layers=2, buckets=500)
+    network = shaken(Parser(recipe, LABELS, 3))
+    subwords = Subwords(load_tokenizer(recipe.transformer))
+
+    def feed_with_pieces(sentences):
+        return {"features": feed_of(sentences)["features"]} | subwords.feed(
+            subwords.split(sentences)
+        )
+
+    feed = feed_with_pieces(SENTENCES)
+    assert len(feed["pieces"]) > len(SENTENCES), "one sentence should need several windows"
+    network.encoder.calibrate([to_tensors(feed)])
+    export_parser(network, tmp_path)
+    session = Network(tmp_path, "parser", Device(precision=precision))
+    for pair in zip(session.run(feed), network(to_tensors(feed)), strict=True):
+        assert_close(*pair)
+    alone = session.run(feed_with_pieces([["the", "old", "fog"]]))[0]
+    together = session.run(feed_with_pieces([["the", "old", "fog"], ["fog", "old", "the"]]))[0]
+    np.testing.assert_array_equal(together[:3], alone)

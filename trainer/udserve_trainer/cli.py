@@ -1,0 +1,97 @@
+"""The `udserve-train` command."""
+
+import shutil
+from collections import defaultdict
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from udserve.cli import ModelName, ModelsFolder, new_app, run
+from udserve.errors import InputError
+from udserve.options import Options
+from udserve.runtime.catalogue import DEFAULT_MODEL, Catalogue
+from udserve.runtime.devices import Device
+
+app = new_app("Train, export and score udserve models.")
+
+
+@app.command()
+def train(
+    out: Annotated[Path, typer.Option(help="The model folder to write. Its name is the model's.")],
+    train: Annotated[
+        list[Path] | None, typer.Option(help="CoNLL-U to train on. Repeatable.")
+    ] = None,
+    dev: Annotated[list[Path] | None, typer.Option(help="CoNLL-U to report scores on.")] = None,
+    recipe: Annotated[Path | None, typer.Option(help="TOML with data, sizes and seed.")] = None,
+    data: Annotated[Path, typer.Option(help="Where the recipe's paths start.")] = Path(),
+    work: Annotated[Path | None, typer.Option(help="Keep checkpoints here, for good.")] = None,
+) -> None:
+    """Train a model. Run it again after an interruption, and it resumes."""
+    from udserve_trainer.evaluation import score_table
+    from udserve_trainer.recipe import Recipe
+    from udserve_trainer.training import train_model
+
+    files = {"train": train, "dev": dev or []} if train else {"dev": dev} if dev else {}
+    paths = {part: [str(path.absolute()) for path in given] for part, given in files.items()}
+    settings = (Recipe.read(recipe) if recipe else Recipe()).model_copy(update=paths)
+    out = out.resolve()
+    checkpoints = work or out.with_name(f".{out.name}.work")
+    manifest = train_model(settings, data, out, checkpoints)
+    if work is None:
+        shutil.rmtree(checkpoints)
+    print(score_table(manifest.scores) if manifest.scores else "No complete trees to score on.")
+
+
+@app.command()
+def export(name: str, models: ModelsFolder = None) -> None:
+    """Build a transformer model's ONNX files from its adapters and its base on Hugging Face."""
+    from udserve_trainer.export.adapters import build_from_adapters
+
+    entry = Catalogue(models).find(name)
+    build_from_adapters(entry.folder)
+    print(f"{entry.name} is ready to serve")
+
+
+@app.command()
+def evaluate(
+    gold: Annotated[list[Path], typer.Argument(help="CoNLL-U test sets.")],
+    model: ModelName = DEFAULT_MODEL,
+    models: ModelsFolder = None,
+    precision: Annotated[Literal["int8", "float"], typer.Option(help="Which graphs.")] = "int8",
+    record: Annotated[bool, typer.Option(help="Add the scores to the model's card.")] = False,
+) -> None:
+    """Print the official CoNLL 2018 metrics, from raw text and from gold tokens."""
+    from udserve.runtime.manifest import Manifest
+    from udserve.runtime.model import Model
+    from udserve_trainer import evaluation
+    from udserve_trainer.card import write_card
+    from udserve_trainer.treebank import read_treebank
+
+    folder = Catalogue(models).servable(model).folder
+    loaded = Model.load(folder, Device(precision=precision))
+    columns: dict[str, evaluation.Scores] = {}
+    by_mode = defaultdict(list)
+    for path in gold:
+        if not (sentences := read_treebank([path])):
+            raise InputError(f"{path} has no sentences")
+        name = path.name.partition(".conllu")[0]
+        name = str(path) if any(column.startswith(f"{name},") for column in columns) else name
+        for mode, scores in evaluation.evaluate(loaded, Options(folder), sentences).items():
+            columns[f"{name}, {mode}"] = scores
+            by_mode[mode].append(scores)
+    if record:
+        manifest = Manifest.read(folder)
+        manifest.scores.update(columns)
+        manifest.write(folder)
+        write_card(folder, manifest)
+    for mode, results in by_mode.items() if len(gold) > 1 else ():
+        columns[f"macro-average, {mode}"] = evaluation.macro_average(results)
+    print(evaluation.score_table(columns))
+
+
+def main() -> None:
+    try:
+        run(app)
+    except ModuleNotFoundError as error:
+        raise SystemExit(f"error: {error}; install udserve's `train` extra") from None

@@ -1,0 +1,71 @@
+"""Writes a model folder."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from udserve.errors import InputError
+from udserve.runtime.manifest import (
+    MANIFEST,
+    VOCABULARIES,
+    Manifest,
+    Source,
+    Vocabularies,
+    checksum,
+)
+from udserve_trainer.export.adapters import build_from_adapters, save_adapters
+from udserve_trainer.export.networks import export_parser, export_segmenter
+from udserve_trainer.recipe import Recipe
+from udserve_trainer.stages import TrainedParser, TrainedSegmenter
+
+
+def check_replaceable(folder: Path) -> None:
+    if folder.exists() and not (folder / MANIFEST).exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not a model folder, so it will not be replaced")
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """An empty folder that takes the place of `folder` only once it is complete."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
+        (new := Path(scratch, folder.name)).mkdir()
+        yield new
+        check_replaceable(folder)
+        if folder.exists():
+            shutil.move(folder, Path(scratch, ".replaced"))
+        new.rename(folder)
+
+
+def write_model(
+    folder: Path, recipe: Recipe, segmenter: TrainedSegmenter, parser: TrainedParser
+) -> Manifest:
+    export_segmenter(segmenter.network, folder)
+    (save_adapters if recipe.parser.transformer else export_parser)(parser.network, folder)
+    vocabularies = Vocabularies(
+        segmenter_words=list(segmenter.lexicon.vocabulary),
+        segmenter_buckets=segmenter.lexicon.buckets,
+        character_buckets=recipe.segmenter.character_buckets,
+        spaces_in_words=segmenter.spaces_in_words,
+        expansions=segmenter.expansions,
+        parser_words=list(parser.lexicon.vocabulary),
+        parser_buckets=parser.lexicon.buckets,
+        labels=parser.labels,
+    )
+    (folder / VOCABULARIES).write_text(vocabularies.model_dump_json(), encoding="utf-8")
+    texts = recipe.distillation.text if recipe.distillation else []
+    manifest = Manifest(
+        aliases=recipe.aliases,
+        language=recipe.language,
+        licence=recipe.licence,
+        sources=[Source.model_validate(each.model_dump()) for each in (*recipe.sources, *texts)],
+        checksums={path.name: checksum(path) for path in sorted(folder.iterdir())},
+        recipe=recipe.model_dump(mode="json"),
+        scores={},
+    )
+    manifest.write(folder)
+    if recipe.parser.transformer:
+        build_from_adapters(folder)
+    return manifest

@@ -1,0 +1,176 @@
+"""The training loop: seeded, resumable, and the same for every network."""
+
+import hashlib
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from udserve.arrays import Ints
+from udserve.runtime.batching import batches_by_length
+from udserve_trainer.networks.layers import Batch
+from udserve_trainer.networks.parser import Parser
+from udserve_trainer.networks.segmenter import Segmenter
+from udserve_trainer.progress import console, progress_bar
+from udserve_trainer.recipe import NetworkRecipe, ParserRecipe
+
+Network = Parser | Segmenter
+_WARM_UP = 0.04
+_REPORTS = 10
+_CHECKPOINT_SECONDS = 120
+_DISTILLED_UNTIL = 0.98  # the last steps see only the treebank
+
+
+class Examples(Protocol):
+    @property
+    def lengths(self) -> Ints: ...
+
+    def batch(
+        self, rows: Ints, random: np.random.Generator | None, /
+    ) -> Mapping[str, NDArray[Any]]:
+        """With a generator, the examples may be varied at random."""
+
+
+class Data(NamedTuple):
+    gold: Examples
+    dev: Examples
+    distilled: Examples | None = None
+
+
+def fit(network: Network, data: Data, recipe: NetworkRecipe, seed: int, checkpoint: Path) -> None:
+    """Train in place, going on from the checkpoint if it is of this very run."""
+    torch.set_flush_denormal(True)  # the moments of rare rows decay into slow denormals
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    network.to(device)
+    steps = _plan(data, recipe, np.random.default_rng(seed))
+    optimizer = _optimizer(network, recipe)
+    peak_rates = [group["lr"] for group in optimizer.param_groups]
+    run = _fingerprint(network, data, recipe, seed)
+    done = _resume(checkpoint, run, network, optimizer)
+    saved_at = time.monotonic()
+    name = type(network).__name__.lower()
+
+    with progress_bar() as progress:
+        task = progress.add_task(name, total=len(steps), completed=done)
+        for step, (examples, rows) in enumerate(steps[done:], done + 1):
+            random = np.random.default_rng([seed, step])
+            torch.manual_seed(random.integers(2**62))
+            share = step / (len(steps) + 1)
+            for group, peak in zip(optimizer.param_groups, peak_rates, strict=True):
+                group["lr"] = peak * min(share / _WARM_UP, (1 - share) / (1 - _WARM_UP))
+            network.train()
+            with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+                loss = network.loss(to_tensors(examples.batch(rows, random), device))
+            torch.autograd.backward(loss / recipe.batch_size)
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+            optimizer.step()
+            optimizer.zero_grad()
+            progress.advance(task)
+
+            if step * _REPORTS // len(steps) > (step - 1) * _REPORTS // len(steps):
+                scores = dev_scores(network, data.dev, device)
+                shown = "  ".join(f"{metric} {score:.2f}" for metric, score in scores.items())
+                console.log(f"{name} step {step}/{len(steps)}  dev {shown}")
+            if step == len(steps) or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+                _save(checkpoint, run, step, network, optimizer)
+                saved_at = time.monotonic()
+    network.cpu().eval()
+
+
+def to_tensors(arrays: Mapping[str, NDArray[Any]], device: torch.device | None = None) -> Batch:
+    return {name: torch.as_tensor(array, device=device) for name, array in arrays.items()}
+
+
+def trained_weights(network: torch.nn.Module) -> dict[str, Tensor]:
+    parameters = network.named_parameters()
+    return {name: weight.detach() for name, weight in parameters if weight.requires_grad}
+
+
+@torch.no_grad()
+def dev_scores(network: Network, dev: Examples, device: torch.device) -> dict[str, float]:
+    network.eval()
+    results = defaultdict(list)
+    for rows in batches_by_length(dev.lengths, 2000, 200):
+        for metric, right in network.correct(to_tensors(dev.batch(rows, None), device)).items():
+            results[metric].append(right.float())
+    return {metric: 100 * torch.cat(parts).mean().item() for metric, parts in results.items()}
+
+
+def _plan(
+    data: Data, recipe: NetworkRecipe, random: np.random.Generator
+) -> Sequence[tuple[Examples, Ints]]:
+    """Every step's batch, with each source's passes spread evenly over the run."""
+    timed: list[tuple[float, Examples, Ints]] = []
+    sources = (
+        (data.gold, recipe.epochs, 1.0),
+        (data.distilled, recipe.distilled_epochs, _DISTILLED_UNTIL),
+    )
+    for examples, epochs, until in sources:
+        if examples is None:
+            continue
+        for epoch in range(int(np.ceil(epochs))):
+            # Jitter mixes neighbouring lengths, so that batches differ from pass to pass.
+            order = random.permutation(len(examples.lengths))
+            lengths = examples.lengths[order] + random.integers(0, 2, len(order))
+            for rows in batches_by_length(lengths, recipe.batch_size, recipe.batch_size // 3):
+                if (moment := (epoch + random.random()) / epochs) < 1:
+                    timed.append((moment * until, examples, order[rows]))
+    return [(examples, rows) for _, examples, rows in sorted(timed, key=lambda step: step[0])]
+
+
+def _optimizer(network: Network, recipe: NetworkRecipe) -> torch.optim.Optimizer:
+    by_rate = defaultdict(list)
+    for name, weight in network.named_parameters():
+        rate = recipe.learning_rate
+        if isinstance(recipe, ParserRecipe) and name.endswith((".up", ".down")):
+            rate = recipe.adapter_learning_rate
+        if weight.requires_grad:
+            by_rate[rate].append(weight)
+    groups = [{"params": weights, "lr": rate} for rate, weights in by_rate.items()]
+    return torch.optim.AdamW(
+        groups, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True
+    )
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported())  # emulated bf16 is slower than float32
+
+
+def _fingerprint(network: Network, data: Data, recipe: NetworkRecipe, seed: int) -> str:
+    shapes = [weight.shape for weight in trained_weights(network).values()]
+    digest = hashlib.sha256(f"{recipe.model_dump_json()} {seed} {shapes}".encode())
+    for examples in filter(None, (data.gold, data.distilled)):
+        for rows in batches_by_length(examples.lengths, 100_000, 100_000):
+            for array in examples.batch(rows, None).values():
+                digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+def _resume(path: Path, run: str, network: Network, optimizer: torch.optim.Optimizer) -> int:
+    if not path.exists():
+        return 0
+    state = torch.load(path, map_location="cpu", weights_only=True)
+    if state["run"] != run:
+        console.log(f"{path} is of other data or another recipe; starting afresh")
+        return 0
+    network.load_state_dict(state["weights"], strict=False)
+    optimizer.load_state_dict(state["optimizer"])
+    console.log(f"resuming from step {state['step']} of {path}")
+    return int(state["step"])
+
+
+def _save(
+    path: Path, run: str, step: int, network: Network, optimizer: torch.optim.Optimizer
+) -> None:
+    state = {"weights": trained_weights(network), "optimizer": optimizer.state_dict()}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    torch.save({"run": run, "step": step, **state}, partial := path.with_suffix(".partial"))
+    partial.replace(path)

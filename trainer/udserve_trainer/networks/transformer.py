@@ -1,0 +1,73 @@
+"""A frozen BERT-style transformer with low-rank adapters (Hu et al. 2022)."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor, nn
+
+from udserve_trainer.networks.layers import Batch
+from udserve_trainer.pretrained import load_transformer
+
+
+class Adapted(nn.Module):
+    """A linear layer plus a low-rank update. `centre` and `spread` describe its usual input."""
+
+    centre: Tensor
+    spread: Tensor
+
+    def __init__(self, base: nn.Linear, rank: int) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(base.in_features))
+        self.register_buffer("spread", torch.ones(base.in_features))
+        self.base = base
+        self.down = nn.Parameter(torch.randn(rank, base.in_features) * base.in_features**-0.5)
+        self.up = nn.Parameter(torch.zeros(base.out_features, rank))
+
+    def merged_weight(self) -> Tensor:
+        return self.base.weight + self.up @ self.down
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        flat = inputs.flatten(0, -2)
+        outputs = torch.addmm(self.base(flat), flat @ self.down.T, self.up.T)
+        return outputs.view(*inputs.shape[:-1], -1)
+
+
+class AdaptedTransformer(nn.Module):
+    """Keeps the lowest `layers` layers: syntax peaks below the top, and the rest only cost time."""
+
+    def __init__(self, name: str, layers: int, rank: int, dropout: float) -> None:
+        super().__init__()
+        self.model = load_transformer(name)
+        self.model.encoder.layer = self.model.encoder.layer[:layers]
+        self.model.requires_grad_(False)
+        self.width: int = self.model.config.hidden_size
+        self.dropout = nn.Dropout(dropout)
+        for parent in list(self.model.encoder.modules()):
+            for attribute, child in list(parent.named_children()):
+                if isinstance(child, nn.Linear):
+                    setattr(parent, attribute, Adapted(child, rank))
+
+    def forward(self, _vectors: Tensor, batch: Batch) -> Tensor:
+        """[W, width] the mean of each word's first and last piece."""
+        output = self.model(input_ids=batch["pieces"], attention_mask=batch["mask"])
+        states: Tensor = output.last_hidden_state.flatten(0, 1)[batch["edges"]].mean(dim=1)
+        return self.dropout.forward(states)
+
+    @torch.no_grad()
+    def calibrate(self, batches: Iterable[Batch]) -> None:
+        """Record each channel's range, so that export can tame the few huge ones."""
+        seen: dict[Adapted, list[Tensor]] = defaultdict(list)
+
+        def record(layer: Adapted, inputs: tuple[Tensor]) -> None:
+            flat = inputs[0].flatten(0, -2)
+            seen[layer].append(torch.stack([flat.mean(dim=0), flat.square().mean(dim=0)]))
+
+        layers = [layer for layer in self.modules() if isinstance(layer, Adapted)]
+        hooks = [layer.register_forward_pre_hook(record) for layer in layers]
+        for batch in batches:
+            self.forward(torch.empty(0), batch)
+        for layer, hook in zip(layers, hooks, strict=True):
+            hook.remove()
+            layer.centre, square = torch.stack(seen[layer]).mean(dim=0)
+            layer.spread = (square - layer.centre**2).clamp(min=1e-6).sqrt()

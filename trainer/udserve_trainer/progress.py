@@ -1,0 +1,11 @@
+"""Where the trainer reports what it is doing."""
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+console = Console(stderr=True, log_path=False, markup=False, highlight=False, soft_wrap=True)
+
+
+def progress_bar() -> Progress:
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    return Progress(*columns, console=console, speed_estimate_period=300, refresh_per_second=2)

@@ -1,0 +1,142 @@
+"""Sentences as running text, with the segmenter's targets."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from udserve.analysis.features import Lexicon
+from udserve.arrays import Ints, bounds_of
+from udserve.document import Sentence
+from udserve.segmentation.layout import ENDS_SENTENCE, ENDS_TOKEN, ENDS_WORD, EXPANDS, Layout
+from udserve.segmentation.multiwords import Expansions
+from udserve.segmentation.normalization import nfc
+
+_PASSAGE_WORDS = 80
+_UNBOUNDED = 1 << 40
+# Shares of passages that are typed carelessly, all in lower case, and all in capitals.
+_CARELESS, _LOWER, _UPPER = 0.15, 0.04, 0.015
+
+
+class Unit(NamedTuple):
+    """A stretch of the text that the segmenter should find: a word, or a token to expand."""
+
+    text: str
+    space_after: bool
+    ends_token: bool
+    expands: bool
+    upos: str
+
+
+def units(sentence: Sentence) -> list[Unit]:
+    result = [
+        Unit(form, _space_after(misc), True, False, upos)
+        for form, misc, upos in zip(sentence.forms, sentence.misc, sentence.upos, strict=True)
+    ]
+    for token in reversed(sentence.multiwords):
+        span = slice(token.first - 1, token.last)
+        *inner, last = result[span]
+        last = last._replace(space_after=_space_after(token.misc))
+        if "".join(sentence.forms[span]) == token.form:
+            result[span] = [u._replace(space_after=False, ends_token=False) for u in inner] + [last]
+        else:
+            result[span] = [last._replace(text=token.form, expands=True)]
+    return result
+
+
+def learn_expansions(sentences: Sequence[Sentence]) -> Expansions:
+    tokens = (
+        (token.form, sentence.forms[token.first - 1 : token.last])
+        for sentence in sentences
+        for token in sentence.multiwords
+    )
+    return Expansions.learn((form, words) for form, words in tokens if "".join(words) != form)
+
+
+def running_text(sentences: Sequence[Sentence]) -> str:
+    """The raw text that a treebank stands for, with a blank line between paragraphs."""
+    return "".join(
+        "\n\n" * opens_paragraph(sentence) + _spell(units(sentence)) for sentence in sentences
+    ).strip()
+
+
+def opens_paragraph(sentence: Sentence) -> bool:
+    comments = (comment[1:].lstrip() for comment in sentence.comments or ())
+    return any(comment.startswith(("newpar", "newdoc")) for comment in comments)
+
+
+class SegmenterExamples:
+    """`joining` is the share of paragraph breaks that are hidden, to give more sentence ends."""
+
+    def __init__(
+        self,
+        sentences: Sequence[Sentence],
+        tags: Sequence[str],
+        lexicon: Lexicon,
+        character_buckets: int,
+        joining: float,
+    ) -> None:
+        self._passages = list(_passages(sentences, joining))
+        self._tags = {tag: index for index, tag in enumerate(tags)}
+        self._lexicon, self._character_buckets = lexicon, character_buckets
+        self.lengths = np.array([sum(map(len, passage)) for passage in self._passages])
+
+    def batch(self, rows: Ints, random: np.random.Generator | None) -> dict[str, Ints]:
+        passages = [[units(sentence) for sentence in self._passages[row]] for row in rows]
+        if random:
+            passages = [_vary(passage, random) for passage in passages]
+        text = "\n\n".join("".join(map(_spell, passage)) for passage in passages)
+        layout = Layout(text, self._lexicon, self._character_buckets)
+        sentences = [sentence for passage in passages for sentence in passage]
+        flat = [unit for sentence in sentences for unit in sentence]
+        last = bounds_of(len("".join(nfc(unit.text).split())) for unit in flat)[1:] - 1
+        ends_token = np.array([unit.ends_token for unit in flat])
+
+        targets = np.full((len(layout.visible), 4), -1)
+        targets[:, ENDS_WORD] = 0
+        targets[last, ENDS_WORD] = 1
+        targets[last, ENDS_TOKEN] = ends_token
+        targets[last, EXPANDS] = [unit.expands for unit in flat]
+        targets[last[ends_token], ENDS_SENTENCE] = 0
+        targets[last[bounds_of(map(len, sentences))[1:] - 1], ENDS_SENTENCE] = 1
+        targets[layout.paragraph_ends, ENDS_SENTENCE] = -1
+        tags = np.full(len(targets), -1)
+        tags[last] = [self._tags.get(unit.upos, -1) for unit in flat]
+        ((characters, feed),) = layout.feeds(_UNBOUNDED, _UNBOUNDED)
+        return feed | {"targets": targets[characters], "tags": tags[characters]}
+
+
+def _passages(sentences: Sequence[Sentence], joining: float) -> Iterator[list[Sentence]]:
+    random = np.random.default_rng(0)
+    passage: list[Sentence] = []
+    for sentence in sentences:
+        full = len(passage) > 1 and sum(map(len, passage)) > _PASSAGE_WORDS
+        if passage and (full or (opens_paragraph(sentence) and random.random() >= joining)):
+            yield passage
+            passage = []
+        passage.append(sentence)
+    yield passage
+
+
+def _vary(passage: list[list[Unit]], random: np.random.Generator) -> list[list[Unit]]:
+    """Hide the easy cues now and then, so that the network has to learn the others."""
+    careless, casing = random.random(2)
+    if careless < _CARELESS:
+        for sentence in passage:
+            if len(sentence) > 1 and sentence[-1].text == "." and random.random() < 0.6:
+                stop = sentence.pop()
+                sentence[-1] = sentence[-1]._replace(space_after=stop.space_after, ends_token=True)
+            if random.random() < 0.3:
+                sentence[0] = sentence[0]._replace(text=sentence[0].text.lower())
+    if casing < _LOWER + _UPPER:
+        recase = str.lower if casing < _LOWER else str.upper
+        return [[unit._replace(text=recase(unit.text)) for unit in part] for part in passage]
+    return passage
+
+
+def _spell(sentence: list[Unit]) -> str:
+    return "".join([nfc(unit.text) + " " * unit.space_after for unit in sentence])
+
+
+def _space_after(misc: str) -> bool:
+    return "SpaceAfter=No" not in misc
