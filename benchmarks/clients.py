@@ -5,14 +5,22 @@ import http.client
 import socket
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
 UDSERVE = str(Path(sys.executable).with_name("udserve"))
+
+
+class Request(NamedTuple):
+    body: bytes
+    query: str = ""
+    headers: Mapping[str, str] = {"Content-Type": "text/plain"}
 
 
 class Server:
@@ -20,16 +28,16 @@ class Server:
         self._port, self._pid = port, pid
         self._connection = http.client.HTTPConnection("127.0.0.1", port)
 
-    def post(self, body: bytes, query: str = "", media: str = "text/plain") -> Iterator[bytes]:
-        self._connection.request("POST", f"/process?{query}", body, {"Content-Type": media})
+    def post(self, request: Request) -> Iterator[bytes]:
+        self._connection.request("POST", f"/process?{request.query}", request.body, request.headers)
         reply = self._connection.getresponse()
         if reply.status != 200:
             raise RuntimeError(reply.read())
         yield from iter(lambda: reply.read(1 << 20), b"")
 
-    def seconds(self, body: bytes, query: str = "", media: str = "text/plain") -> float:
+    def seconds(self, request: Request) -> float:
         started = time.perf_counter()
-        for _ in self.post(body, query, media):
+        for _ in self.post(request):
             pass
         return time.perf_counter() - started
 
@@ -56,11 +64,14 @@ class Server:
         asyncio.run(everyone())
         return time.perf_counter() - started
 
-    def peak_memory(self) -> int:
-        """Of the largest process, in bytes."""
+    def another_client(self) -> "Server":
+        return Server(self._port, self._pid)
+
+    def memory(self, field: str) -> list[int]:
+        """Bytes of each process: `VmRSS` now, or `VmHWM` at its peak."""
         pids = [self._pid, *(child.pid for child in psutil.Process(self._pid).children())]
         statuses = (Path(f"/proc/{pid}/status").read_text() for pid in pids)
-        return 1024 * max(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses)
+        return [1024 * int(status.partition(f"{field}:")[2].split()[0]) for status in statuses]
 
 
 @contextmanager
@@ -68,16 +79,21 @@ def running_server(device: str, warm_up: bytes) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [UDSERVE, "serve", "--port", str(port), "--device", device]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    with tempfile.TemporaryFile("w+") as log, subprocess.Popen(command, stderr=log) as process:
         try:
-            for line in process.stderr:
-                if "running on" in line:
-                    break
-            else:
-                raise SystemExit(f"the server did not start: {line}")
+            while not _is_listening(port):
+                if process.poll() is not None:
+                    log.seek(0)
+                    raise SystemExit(f"the server did not start: {log.read()}")
+                time.sleep(0.1)
             server = Server(port, process.pid)
-            server.seconds(warm_up)
+            server.seconds(Request(warm_up))
             server.seconds_for_clients([b"Hello."] * 50, 8)
             yield server
         finally:
             process.terminate()
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -1,16 +1,20 @@
 """Benchmark text: paragraphs that no shipped model was trained on, each used once."""
 
 import random
+from bisect import bisect
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 import udserve
 from udserve.formats.conllu import word_lines
+from udserve.formats.plain import horizontal, vertical
 from udserve_trainer.distillation import sample_paragraphs
 from udserve_trainer.recipe import Recipe
 from udserve_trainer.treebank import read_text
 
 RECIPE = Path(__file__).parents[1] / "trainer/recipes/en_ewt.toml"
+WRITERS = {"conllu": word_lines, "horizontal": horizontal, "vertical": vertical}
 
 
 class Text(NamedTuple):
@@ -47,18 +51,17 @@ def build_corpus(data: Path, folder: Path, large_bytes: int) -> Corpus:
         (folder / name).write_text(content, encoding="utf-8")
         return folder / name
 
-    def both_formats(name: str, size: int) -> dict[str, Text]:
+    def every_format(name: str, size: int) -> dict[str, Text]:
+        """The same sentences in each input format, as many as fit in `size` bytes."""
         text = take(size)
-        words, blocks, given = 0, [], 0
-        for sentence in parser(text, tagger=False, parser=False):
-            words += len(sentence)
-            if size > 0:
-                blocks.append(word_lines(sentence))
-                size, given = size - len(blocks[-1].encode()), words
-        return {
-            "text": Text(saved(f"{name}.txt", text), words),
-            "conllu": Text(saved(f"{name}.conllu", "".join(blocks)), given),
-        }
+        sentences = split(text)
+        texts = {"text": Text(saved(f"{name}.txt", text), sum(map(len, sentences)))}
+        for kind, write in WRITERS.items():
+            blocks = list(map(write, sentences))
+            count = bisect(list(accumulate(len(block.encode()) for block in blocks)), size)
+            path = saved(f"{name}.{kind}", "".join(blocks[:count]))
+            texts[kind] = Text(path, sum(map(len, sentences[:count])))
+        return texts
 
     singles = split(take(400_000))
     twenty = [sentence.text for sentence in split(take(800_000)) if len(sentence) == 20]
@@ -66,9 +69,9 @@ def build_corpus(data: Path, folder: Path, large_bytes: int) -> Corpus:
         saved("warm-up.txt", take(140_000)),
         Text(saved("single.txt", "\n".join(s.text for s in singles)), sum(map(len, singles))),
         saved("twenty.txt", "\n".join(twenty)),
-        both_formats("small", 100_000),
-        both_formats("large", large_bytes),
-        both_formats("medium", 700_000)["text"],
+        every_format("small", 100_000),
+        every_format("large", large_bytes),
+        every_format("medium", 700_000)["text"],
     )
 
 

@@ -13,8 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import stages
-from clients import UDSERVE, Server, running_server
+from clients import UDSERVE, Request, Server, running_server
 from corpus import Corpus, Text, build_corpus
+from styles import STYLES
 from udserve.runtime.catalogue import Catalogue
 from udserve_trainer.evaluation import score
 from udserve_trainer.treebank import read_text
@@ -58,6 +59,7 @@ class Benchmark:
         self.spacy = arguments.peers, "spacy", folder / "spacy-en_ewt"
         self.udpipe = arguments.peers, "udpipe", data / "peers/en_ewt.udpipe"
         self.udserve = sys.executable, f"udserve:{self.device}", "en_ewt"
+        self.points: dict[str, tuple[float, float]] = {}
 
     def run(self) -> None:
         # A GPU needs the host's cores to feed it, so only the CPU is measured on one.
@@ -85,16 +87,18 @@ class Benchmark:
         command = [python, script, name, model, self.corpus.warm_up, *tasks]
         return json.loads(subprocess.check_output(command, env=os.environ | ONE_THREAD))
 
-    def las(self, output: str) -> str:
-        return f"{score(self.gold, output)['LAS']:.2f}"
+    def system_row(self, name: str, text: Text, seconds: float, output: str, *cells: str) -> None:
+        las = score(self.gold, output)["LAS"]
+        self.points[name.partition(",")[0]] = text.words / seconds, las
+        row(name, rate(text, seconds), *cells, f"{las:.2f}")
 
     def udserve_row(self, server: Server, model: str, text: Text) -> float:
         query = f"model={model}"
-        output = b"".join(server.post(self.test_text.read_bytes(), query)).decode()
-        seconds = server.seconds(text.path.read_bytes(), query)
-        latency = statistics.median(server.seconds(body, query) for body in self.twenty)
-        figures = rate(text, seconds), milliseconds(latency), megabytes(server.peak_memory())
-        row(f"udserve {model}, over HTTP", *figures, self.las(output))
+        output = b"".join(server.post(Request(self.test_text.read_bytes(), query))).decode()
+        seconds = server.seconds(Request(text.path.read_bytes(), query))
+        latency = statistics.median(server.seconds(Request(body, query)) for body in self.twenty)
+        figures = milliseconds(latency), megabytes(max(server.memory("VmHWM")))
+        self.system_row(f"udserve {model}, over HTTP", text, seconds, output, *figures)
         return seconds
 
     def large_model_row(self) -> None:
@@ -110,48 +114,35 @@ class Benchmark:
         )
         report = self.in_process(system, *tasks)
         seconds, latency, output = report["results"]
-        figures = rate(text, seconds), milliseconds(latency), megabytes(report["memory"])
-        row(name, *figures, self.las(output))
+        figures = milliseconds(latency), megabytes(report["memory"])
+        self.system_row(name, text, seconds, output, *figures)
         return seconds
 
     def interfaces(self, raw_seconds: float) -> None:
         table("Interfaces", "en_ewt", "20 words", "100 kB, words/s", f"{self.large_name}, words/s")
         small, large = self.corpus.small, self.corpus.large
         with self.server() as server:
-            for body, input_format, output in (
-                ("raw", "text", "conllu"),
-                ("raw", "text", "json"),
-                ("JSON", "text", "conllu"),
-                ("JSON", "text", "json"),
-                ("raw", "conllu", "conllu"),
-            ):
-
-                def seconds(content, body=body, query=f"input={input_format}&output={output}"):
-                    if body == "raw":
-                        return server.seconds(content, query)
-                    wrapped = json.dumps({"text": content.decode()}).encode()
-                    return server.seconds(wrapped, query, "application/json")
-
+            for style in STYLES:
                 latency = ""
-                if input_format == "text":
-                    latency = milliseconds(statistics.median(map(seconds, self.twenty)))
-                texts = small[input_format], large[input_format]
-                known = (body, input_format, output) == ("raw", "text", "conllu")
-                times = [seconds(texts[0].path.read_bytes())]
-                times.append(raw_seconds if known else seconds(texts[1].path.read_bytes()))
-                row(
-                    f"HTTP, {body} body, {input_format} to {output}",
-                    latency,
-                    *map(rate, texts, times),
+                if style.input == "text":
+                    times = map(server.seconds, map(style.request, self.twenty))
+                    latency = milliseconds(statistics.median(times))
+                texts = small[style.input], large[style.input]
+                few, many = (style.request(text.path.read_bytes()) for text in texts)
+                times = (
+                    server.seconds(few),
+                    raw_seconds if style == STYLES[0] else server.seconds(many),
                 )
-        for input_format in small:
+                name = f"HTTP, {style.name}, {style.input} to {style.output}"
+                row(name, latency, *map(rate, texts, times))
+        for input_format in ("text", "conllu"):
             texts = small[input_format], large[input_format]
             times = [self.command_line(text.path.read_bytes(), input_format) for text in texts]
             latency = ""
             if input_format == "text":
                 latency = milliseconds(statistics.median(map(self.command_line, self.twenty[:5])))
             row(f"Command line, start to exit, {input_format}", latency, *map(rate, texts, times))
-        for input_format in small:
+        for input_format in ("text", "conllu"):
             texts = small[input_format], large[input_format]
             tasks = [f"{input_format}={text.path}" for text in texts]
             *times, median = self.in_process(
@@ -182,7 +173,7 @@ class Benchmark:
         large, singles = self.corpus.large["text"], self.corpus.sentences
         os.sched_setaffinity(0, CORES)
         with self.server() as server:
-            one = server.seconds(large.path.read_bytes())
+            one = server.seconds(Request(large.path.read_bytes()))
             many = server.seconds_for_clients(singles.path.read_bytes().split(b"\n"), 32)
 
         def spacy_on(core: int) -> float:
@@ -222,11 +213,15 @@ def main() -> None:
     options.add_argument("--peers", required=True, help="a Python with requirements.txt installed")
     options.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     options.add_argument("--megabytes", type=float, default=10, help="size of the large text")
+    options.add_argument("--plot", type=Path, help="draw accuracy against speed in this SVG file")
     arguments = options.parse_args()
     with running_server(arguments.device, b"Stops here if the device is not usable."):
         pass
     with tempfile.TemporaryDirectory() as folder:
-        Benchmark(arguments, Path(folder)).run()
+        (benchmark := Benchmark(arguments, Path(folder))).run()
+    if arguments.plot:
+        command = [arguments.peers, Path(__file__).with_name("plot.py"), arguments.plot]
+        subprocess.run(command, input=json.dumps(benchmark.points), text=True, check=True)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from corpus import Text
 from udserve.formats.pieces import Document, chunks_of
-from udserve.formats.writers import ConlluWriter, JsonWriter
+from udserve.formats.writers import OUTPUTS
 from udserve.jobs import make_jobs
 from udserve.options import Options
 from udserve.pipeline import run_job
@@ -34,9 +34,9 @@ def microseconds_a_word(text: Text, device: str) -> dict[str, float]:
     jobs = make_jobs(options, [Document(chunks_of(text.path.read_text(encoding="utf-8")))])
     for job in timed("Cutting into pieces", list, jobs):
         for sentences in timed(_AROUND_SEGMENTER, model.segmenter.segment, job.pieces, options):
-            timed(_AROUND_PARSER, model.analyser.analyse, sentences)
-            timed("Writing CoNLL-U", ConlluWriter.render, sentences)
-            timed("Writing JSON", JsonWriter.render, sentences)
+            timed(_AROUND_PARSER, model.analyser.analyse, sentences, options)
+            timed("Writing CoNLL-U", OUTPUTS["conllu"].render, sentences)
+            timed("Writing JSON", OUTPUTS["json"].render, sentences)
     seconds[SEGMENTER] = model.segmenter.network.seconds
     seconds[PARSER] = model.analyser.parser.seconds + model.analyser.labeller.seconds
     seconds[_AROUND_SEGMENTER] -= seconds[SEGMENTER]

@@ -79,12 +79,16 @@ def test_int8_outputs_are_bit_for_bit_the_same_in_any_batch(bilstm):
 
 
 @PRECISIONS
-def test_segmenter(tmp_path, precision):
+@pytest.mark.parametrize("encoder", ["bilstm", "transformer"])
+def test_segmenter(tmp_path, tiny_transformer, encoder, precision):
     torch.manual_seed(0)
-    network = shaken(Segmenter(SegmenterRecipe(buckets=500, character_buckets=300), 2, 3))
+    transformer = str(tiny_transformer) if encoder == "transformer" else None
+    subwords = transformer and Subwords(load_tokenizer(transformer))
+    recipe = SegmenterRecipe(buckets=500, character_buckets=300, transformer=transformer)
+    network = shaken(Segmenter(recipe, 2, 3))
     export_segmenter(network, tmp_path)
     session = Network(tmp_path, "segmenter", Device(precision=precision))
-    for _, feed in Layout(f"Hi.\n\n{prose(0, 40)}", LEXICON, 300).feeds(500, 50):
+    for _, feed in Layout(f"Hi.\n\n{prose(0, 40)}", LEXICON, 300).feeds(500, 50, subwords):
         assert_close(*session.run(feed), network(to_tensors(feed))[0])
 
 

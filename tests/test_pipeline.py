@@ -13,7 +13,7 @@ from invariants import analysis, assert_offsets_slice, assert_valid, nfc, restor
 from samples import ANNOTATED, awkward_text, prose
 
 
-def parse(parser, text, **options):
+def parse(parser, /, text, **options):
     return "".join(parser.format(text, **options))
 
 
@@ -134,3 +134,18 @@ def test_the_service_imports_neither_torch_nor_the_trainer():
     modules = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
     assert "udserve.api.app" in modules
     assert not modules & {"torch", "udserve_trainer", "onnx", "transformers"}
+
+
+def test_confidence_is_lower_where_the_text_is_unclear_and_is_never_doubled(english):
+    clear, unclear = english(
+        [["The", "dog", "sleeps", "."], ["blick", "wug", "of", "the", ",", "florp"]],
+        confidence=True,
+    )
+    for column in ("upos", "head"):
+        assert 0 < min(unclear.confidence[column]) < 0.8 < min(clear.confidence[column]) <= 1
+    output = parse(english, "We don't know.", confidence=True)
+    assert_valid(output)
+    assert parse(english, output, input="conllu", confidence=True) == output
+    reply = json.loads(parse(english, "We don't know.", confidence=True, output="json"))
+    given = reply["documents"][0]["sentences"][0]["words"][0]["confidence"]
+    assert rows(output)[0][9] == "UposConfidence={upos}|HeadConfidence={head}".format(**given)

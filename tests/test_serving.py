@@ -1,5 +1,6 @@
 """Limits, and failures of clients and workers."""
 
+import gzip
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
@@ -32,14 +33,17 @@ def test_a_body_over_the_limit_is_refused(strict):
     with strict.connect() as client:
         client.sendall(headers(2_000_001))
         assert client.recv(4096).startswith(b"HTTP/1.1 413")
-    reply = strict.post(iter([LARGE] * 3))
-    assert reply.status_code == 413
-    assert "2000000 bytes" in reply.json()["detail"]
+    bomb = {"content": gzip.compress(b" " * 50_000_000), "headers": {"content-encoding": "gzip"}}
+    for reply in (strict.post(iter([LARGE] * 3)), strict.client.post("/process", **bomb)):
+        assert reply.status_code == 413
+        assert "2000000 bytes" in reply.json()["detail"]
+    assert strict.metric("udserve_waiting_bytes") == 0
 
 
 def test_a_full_server_says_so_and_a_stalled_sender_times_out(strict):
     with strict.connect() as client:
         client.sendall(headers(100) + b"only this")
+        wait_until(lambda: strict.metric("udserve_requests_in_flight") == 1)
         reply = strict.post("Hi")
         assert (reply.status_code, reply.headers["retry-after"]) == (429, "1")
         assert client.recv(4096).startswith(b"HTTP/1.1 408")
@@ -87,7 +91,7 @@ def test_sigterm_finishes_the_reply_and_leaves_no_worker(tmp_path):
             for process in (server.process, worker):
                 process.send_signal(signal.SIGTERM)
             assert restored_text(reply.read().decode()) == text.decode()
-        server.process.wait(30)
+        assert server.process.wait(30) == 0
         assert not worker.is_running()
 
 

@@ -69,7 +69,8 @@ def test_evaluate_averages_over_test_sets(models, tmp_path):
 
 
 def test_a_transformer_is_built_from_its_adapters_and_teaches_a_bilstm(tmp_path, tiny_transformer):
-    large = f"{RECIPE}transformer = '{tiny_transformer}'\nadapter_learning_rate = 1e-2\n"
+    adapted = f"{SIZES}transformer = '{tiny_transformer}'\nadapter_learning_rate = 1e-2\n"
+    large = RECIPE.replace(SIZES, adapted)
     models = train(tmp_path, "xx_toy-large", large)
     before = "".join(udserve.load("xx_toy-large", models).format(TEXT))
     assert analysis(before) == analysis(GOLD)

@@ -1,61 +1,53 @@
-"""Whole documents to output bytes, on as many cores as the input is worth."""
+"""Runs jobs outside a server, on as many cores as they are worth."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
+from udserve.formats.fragments import Fragment
 from udserve.formats.pieces import Document
-from udserve.formats.writers import WRITERS, Fragment
+from udserve.formats.writers import OUTPUTS
 from udserve.jobs import Job, make_jobs
 from udserve.options import Options
-from udserve.runtime.cpus import usable_cpus
-from udserve.runtime.devices import CPU, Device
+from udserve.runtime.devices import Device
 
-_JOBS_WORTH_A_POOL = 4
-Emit = Callable[[list[Fragment]], None]
+_JOBS_WORTH_A_POOL = 8
+Emit = Callable[[Fragment], object]
 
 
 def write_documents(
     options: Options,
     documents: Iterable[Document],
     write: Callable[[bytes], object],
-    devices: Sequence[Device] = (CPU,),
-    workers: int | None = None,
+    devices: Sequence[Device],
 ) -> None:
-    writer = WRITERS[options.output](options.model.name)
-
-    def emit(fragments: list[Fragment]) -> None:
-        write(b"".join(map(writer.add, fragments)))
-
-    jobs = make_jobs(options, documents)
-    first = list(islice(jobs, _JOBS_WORTH_A_POOL))
-    workers = workers or (usable_cpus() if devices[0] == CPU else len(devices))
-    if workers > 1 and len(first) == _JOBS_WORTH_A_POOL:
-        _run_in_pool(chain(first, jobs), emit, devices, workers)
-    else:
-        _run_here(options, chain(first, jobs), emit, devices[0])
+    writer = OUTPUTS[options.output].writer(options.model.name)
+    run_all(make_jobs(options, documents), lambda part: write(writer.add(part)), devices)
     write(writer.finish())
 
 
-# Each of these imports what it needs, since start-up is most of the time that a short text takes.
+def run_all(jobs: Iterator[Job], emit: Emit, devices: Sequence[Device]) -> None:
+    """Jobs for one model, with a worker for each item of `devices` if there are enough."""
+    first = list(islice(jobs, _JOBS_WORTH_A_POOL))
+    # Each path imports what it needs, since start-up is most of the time that a short text takes.
+    if len(devices) > 1 and len(first) == _JOBS_WORTH_A_POOL:
+        import asyncio
+
+        asyncio.run(_run_in_pool(chain(first, jobs), emit, devices))
+    elif first:
+        from udserve.pipeline import run_job
+        from udserve.runtime.model import Model
+
+        model = Model.load(first[0].options.model, devices[0])
+        for job in chain(first, jobs):
+            for fragment in run_job(model, job):
+                emit(fragment)
 
 
-def _run_here(options: Options, jobs: Iterator[Job], emit: Emit, device: Device) -> None:
-    from udserve.pipeline import run_job
-    from udserve.runtime.model import Model
-
-    model = Model.load(options.model, device)
-    for job in jobs:
-        emit(run_job(model, job))
-
-
-def _run_in_pool(jobs: Iterator[Job], emit: Emit, devices: Sequence[Device], workers: int) -> None:
-    import asyncio
-
+async def _run_in_pool(jobs: Iterator[Job], emit: Emit, devices: Sequence[Device]) -> None:
     from udserve.runtime.pool import Pool
+    from udserve.runtime.supervisor import WorkerSettings
 
-    async def run() -> None:
-        async with Pool(devices, workers) as pool:
-            async for fragments in pool.stream(jobs):
-                emit(fragments)
-
-    asyncio.run(run())
+    async with Pool(devices, WorkerSettings()) as pool:
+        async for fragments in pool.stream(jobs):
+            for fragment in fragments:
+                emit(fragment)

@@ -9,10 +9,11 @@ import typer
 
 from udserve.bulk import write_documents
 from udserve.errors import UdserveError
-from udserve.files import byte_progress, read_documents
-from udserve.formats.writers import WRITERS
+from udserve.files import byte_progress, read_documents, read_json_lines
+from udserve.formats.writers import OUTPUTS, output_format
 from udserve.logs import configure_logging
-from udserve.options import INPUTS, Options, TokenizerOptions, known
+from udserve.options import INPUTS, Options, TokenizerOptions, input_format
+from udserve.outputs import write_each
 from udserve.runtime.catalogue import DEFAULT_MODEL, Catalogue
 from udserve.runtime.devices import DeviceChoice, choose_devices
 
@@ -58,25 +59,36 @@ def parse(
     model: ModelName = DEFAULT_MODEL,
     models: ModelsFolder = None,
     input: Annotated[str, typer.Option(help=f"Format: {', '.join(INPUTS)}.")] = "text",
-    output: Annotated[str, typer.Option(help=f"Format: {', '.join(WRITERS)}.")] = "conllu",
+    output: Annotated[str, typer.Option(help=f"Format: {', '.join(OUTPUTS)}.")] = "conllu",
     tokenizer: Annotated[
         str, typer.Option(help=f"Any of {', '.join(TokenizerOptions._fields)}, joined by ';'.")
     ] = "",
     tagger: Annotated[bool, typer.Option(help="Fill lemmas, tags and features.")] = True,
     parser: Annotated[bool, typer.Option(help="Fill heads and relations.")] = True,
+    confidence: Annotated[bool, typer.Option(help="Add that of each tag and head.")] = False,
+    jsonl: Annotated[
+        bool, typer.Option("--jsonl", help='Each line is a document: {"id": ..., "text": ...}.')
+    ] = False,
+    out_dir: Annotated[
+        Path | None, typer.Option(help="Write a file for each input here, skipping those done.")
+    ] = None,
     device: DeviceOption = "cpu",
     workers: Workers = None,
 ) -> None:
     """Parse files, or standard input, to standard output."""
-    known("input", input, INPUTS)
-    known("output", output, WRITERS)
+    input, output, paths = input_format(input), output_format(output), files or []
     folder = Catalogue(models).servable(model).folder
-    options = Options(folder, output, TokenizerOptions.parse(tokenizer), tagger, parser)
-    with byte_progress(files or []) as advance:
-        documents = read_documents(files or [], input, advance)
-        write_documents(
-            options, documents, sys.stdout.buffer.write, choose_devices(device), workers
-        )
+    options = Options(folder, output, TokenizerOptions.parse(tokenizer), tagger, parser, confidence)
+    devices = choose_devices(device, workers)
+    with byte_progress(paths, to_terminal=not out_dir and sys.stdout.isatty()) as advance:
+        if jsonl:
+            documents = read_json_lines(paths, input, advance)
+        else:
+            documents = read_documents(paths, input, advance, base_names=bool(out_dir))
+        if out_dir:
+            write_each(options, documents, out_dir, devices)
+        else:
+            write_documents(options, documents, sys.stdout.buffer.write, devices)
     sys.stdout.buffer.flush()
 
 

@@ -72,6 +72,7 @@ class Sentence:
     text: str | None = None
     starts: Sequence[int | None] | None = None
     ends: Sequence[int | None] | None = None
+    confidence: dict[str, list[float]] | None = None  # on request: for "upos" and for "head"
     opens_paragraph: bool = False
     line: int = 0  # where a sentence that the caller marked began, for messages
 
@@ -129,6 +130,13 @@ class Sentence:
             rows[first - 1 : last] = [(form, start, end, list(range(first, last + 1)))]
         return rows
 
+    def token_misc(self) -> list[tuple[str, dict[str, str]]]:
+        """Each token's form and MISC attributes."""
+        rows = list(zip(self.forms, self.misc, strict=True))
+        for token in reversed(self.multiwords):
+            rows[token.first - 1 : token.last] = [(token.form, token.misc)]
+        return [(form, attributes(misc)) for form, misc in rows]
+
     def comment(self, key: str) -> str | None:
         """The value of the comment `# key = value`."""
         for line in self.comments or ():
@@ -147,6 +155,11 @@ def _known(column: list[str]) -> list[str | None]:
     return [None if value == UNKNOWN else value for value in column]
 
 
-@lru_cache(maxsize=4096)
-def _parse_feats(feats: str) -> dict[str, str]:
-    return {name: value or "" for name, value in (parse_dict_value(feats) or {}).items()}
+def attributes(column: str) -> dict[str, str]:
+    """FEATS or MISC."""
+    if column == UNKNOWN:
+        return {}
+    return {name: value or "" for name, value in (parse_dict_value(column) or {}).items()}
+
+
+_parse_feats = lru_cache(maxsize=4096)(attributes)

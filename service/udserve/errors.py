@@ -17,6 +17,10 @@ class StalledError(InputError):
     """A client stopped sending."""
 
 
+class EncodingError(InputError):
+    """A request body is compressed in a way that we do not read."""
+
+
 class UnknownModelError(UdserveError, LookupError):
     """No model answers to the name."""
 

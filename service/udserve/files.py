@@ -1,12 +1,15 @@
 """The command line's input files, and the progress made through them."""
 
+import codecs
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from udserve.errors import InputError
+from udserve.formats.json_input import JsonLine, read_json
 from udserve.formats.pieces import CHUNK_SIZE, Document, decode
 
 Advance = Callable[[int], None]
@@ -14,33 +17,58 @@ _STANDARD_INPUT = Path("-")
 
 
 def read_documents(
+    paths: Sequence[Path], input_format: str, advance: Advance, base_names: bool
+) -> Iterator[Document]:
+    """A document is named after its file, unless it is the only one and needs no name."""
+    for path in paths or [_STANDARD_INPUT]:
+        name = (path.name if base_names else str(path)).encode(errors="replace").decode()
+        named = bool(paths) if base_names else len(paths) > 1
+        yield Document(_read(path, advance), name if named else None, input_format)
+
+
+def read_json_lines(
     paths: Sequence[Path], input_format: str, advance: Advance
 ) -> Iterator[Document]:
-    """Where there are several files, each document is named after its own."""
     for path in paths or [_STANDARD_INPUT]:
-        name = str(path).encode(errors="replace").decode() if len(paths) > 1 else None
-        yield Document(_read(path, advance), name, input_format)
+        with _opened(path) as file:
+            for number, line in enumerate(file, 1):
+                advance(len(line))
+                if not (content := line.removeprefix(codecs.BOM_UTF8).strip()):
+                    continue
+                try:
+                    yield read_json(JsonLine, content).document(input_format)
+                except InputError as error:
+                    raise InputError(f"line {number}: {error}") from None
 
 
 def _read(path: Path, advance: Advance) -> Iterator[str]:
-    with nullcontext(sys.stdin.buffer) if path == _STANDARD_INPUT else path.open("rb") as file:
+    with _opened(path) as file:
 
         def chunks() -> Iterator[bytes]:
             while chunk := file.read(CHUNK_SIZE):
                 advance(len(chunk))
                 yield chunk
 
-        try:
-            yield from decode(chunks())
-        except InputError as error:
-            raise error if path == _STANDARD_INPUT else InputError(f"{path}: {error}") from None
+        yield from decode(chunks())
 
 
 @contextmanager
-def byte_progress(paths: Sequence[Path]) -> Iterator[Advance]:
+def _opened(path: Path) -> Iterator[IO[bytes]]:
+    if path == _STANDARD_INPUT:
+        yield sys.stdin.buffer
+        return
+    try:
+        with path.open("rb") as file:
+            yield file
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+@contextmanager
+def byte_progress(paths: Sequence[Path], to_terminal: bool) -> Iterator[Advance]:
     """A bar on a terminal, unless the output or the typing is on it too."""
     sizes = [path.stat().st_size for path in paths if path != _STANDARD_INPUT]
-    if not sys.stderr.isatty() or sys.stdout.isatty() or (not sizes and sys.stdin.isatty()):
+    if not sys.stderr.isatty() or to_terminal or (not sizes and sys.stdin.isatty()):
         yield lambda _: None
         return
 

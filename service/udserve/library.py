@@ -9,9 +9,9 @@ from udserve.document import Sentence
 from udserve.errors import InputError
 from udserve.formats.pieces import CHUNK_SIZE, Document, chunks_of
 from udserve.formats.tokenized import as_vertical
-from udserve.formats.writers import WRITERS
+from udserve.formats.writers import OUTPUTS, output_format
 from udserve.jobs import make_jobs
-from udserve.options import INPUTS, Options, TokenizerOptions, known
+from udserve.options import Options, TokenizerOptions, input_format
 from udserve.runtime.catalogue import DEFAULT_MODEL, Catalogue
 from udserve.runtime.devices import Device, DeviceChoice, choose_devices
 
@@ -36,11 +36,14 @@ class Parser:
         tokenizer: str = "",
         tagger: bool = True,
         parser: bool = True,
+        confidence: bool = False,
     ) -> Iterator[Sentence]:
         """Sentences, made as they are asked for, of a string, an open file or lists of words."""
         from udserve.pipeline import stream_sentences
 
-        options = Options(self._folder, "conllu", TokenizerOptions.parse(tokenizer), tagger, parser)
+        options = Options(
+            self._folder, "conllu", TokenizerOptions.parse(tokenizer), tagger, parser, confidence
+        )
         return stream_sentences(self._model, options, [_document(source, input)])
 
     def format(
@@ -52,12 +55,16 @@ class Parser:
         tokenizer: str = "",
         tagger: bool = True,
         parser: bool = True,
+        confidence: bool = False,
     ) -> Iterator[str]:
         """What `udserve parse` would print, in parts."""
         from udserve.pipeline import run_job
 
-        writer = WRITERS[known("output", output, WRITERS)](self.name)
-        options = Options(self._folder, output, TokenizerOptions.parse(tokenizer), tagger, parser)
+        output = output_format(output)
+        writer = OUTPUTS[output].writer(self.name)
+        options = Options(
+            self._folder, output, TokenizerOptions.parse(tokenizer), tagger, parser, confidence
+        )
         for job in make_jobs(options, [_document(source, input)]):
             yield b"".join(map(writer.add, run_job(self._model, job))).decode()
         yield writer.finish().decode()
@@ -72,13 +79,13 @@ def load(
     return Parser(entry.folder, choose_devices(device)[0])
 
 
-def _document(source: Source, input_format: str) -> Document:
-    known("input", input_format, INPUTS)
+def _document(source: Source, request: str) -> Document:
+    name = input_format(request)
     if isinstance(source, str):
-        return Document(map(_encodable, chunks_of(source)), format=input_format)
+        return Document(map(_encodable, chunks_of(source)), format=name)
     if isinstance(source, TextIOBase):
         chunks = iter(lambda: source.read(CHUNK_SIZE), "")
-        return Document(map(_encodable, chunks), format=input_format)
+        return Document(map(_encodable, chunks), format=name)
     return Document(map(_encodable, as_vertical(source)), format="vertical")
 
 

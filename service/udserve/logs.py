@@ -1,8 +1,31 @@
-"""Log set-up for the command line and the worker processes."""
+"""Logs as JSON lines, with none of the users' text in them."""
 
 import logging
+import traceback
+from datetime import UTC, datetime
+
+import orjson
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "time": datetime.fromtimestamp(record.created, UTC),
+            "level": record.levelname,
+            "message": record.getMessage().strip(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info and (error := record.exc_info[1]):
+            # Not the exception's own message, which may quote the input.
+            entry["exception"] = type(error).__name__
+            entry["stack"] = traceback.format_tb(error.__traceback__)
+        return orjson.dumps(entry).decode()
 
 
 def configure_logging(level: int) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("udserve").setLevel(level)
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonFormatter())
+    logging.basicConfig(handlers=[handler])
+    for name in ("udserve", "uvicorn.error"):
+        logging.getLogger(name).setLevel(level)
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes bytes of the body

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from udserve.errors import InputError
 
-INPUTS = ("text", "conllu", "horizontal", "vertical")
+INPUTS = ("text", "conllu", "conllu=v1", "horizontal", "vertical")
 LONGEST_FOUND_SENTENCE = 500
 LONGEST_GIVEN_SENTENCE = 1_000
 
@@ -19,12 +19,9 @@ class TokenizerOptions(NamedTuple):
 
     @classmethod
     def parse(cls, options: str) -> Self:
-        """UDPipe's syntax: `name` or `name=value`, separated by `;`. Only presence counts."""
-        given = dict(option.partition("=")[::2] for option in options.split(";"))
+        given = _option_names(options)
         if "joint_with_parsing" in given:
             raise InputError("the tokenizer option joint_with_parsing is not supported")
-        if any(value.startswith("file:") for value in given.values()):
-            raise InputError("options of the form name=file:PATH are not supported")
         return cls(*(name in given for name in cls._fields))
 
     @property
@@ -38,12 +35,28 @@ class Options(NamedTuple):
     tokenizer: TokenizerOptions = TokenizerOptions()
     tag: bool = True
     parse: bool = True
+    confidence: bool = False
     check_only: bool = False  # read the input for its errors, and write nothing
     longest_found_sentence: int = LONGEST_FOUND_SENTENCE
     longest_given_sentence: int = LONGEST_GIVEN_SENTENCE
 
 
-def known(role: str, name: str, choices: Collection[str]) -> str:
-    if name not in choices:
-        raise InputError(f"unknown {role} {name[:40]!r}; use one of {', '.join(choices)}")
-    return name
+def choose_format(role: str, request: str, choices: Collection[str]) -> str:
+    """One of `choices` for `name` or `name=options`. As in UDPipe, unknown options are ignored."""
+    name, _, options = request.partition("=")
+    for candidate in (*(f"{name}={option}" for option in _option_names(options)), name):
+        if candidate in choices:
+            return candidate
+    raise InputError(f"unknown {role} {name[:40]!r}; use one of {', '.join(choices)}")
+
+
+def input_format(request: str) -> str:
+    return choose_format("input", request, INPUTS)
+
+
+def _option_names(options: str) -> list[str]:
+    """UDPipe's syntax: `name` or `name=value`, separated by `;`. Only presence counts."""
+    pairs = [option.partition("=")[::2] for option in options.split(";")]
+    if any(value.startswith("file:") for _, value in pairs):
+        raise InputError("options of the form name=file:PATH are not supported")
+    return [name for name, _ in pairs]

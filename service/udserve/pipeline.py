@@ -6,42 +6,50 @@ from itertools import chain
 from udserve.document import Sentence
 from udserve.errors import InputError
 from udserve.formats import conllu
+from udserve.formats.fragments import Fragment
 from udserve.formats.pieces import Document, Piece
 from udserve.formats.tokenized import read_horizontal, read_vertical
-from udserve.formats.writers import WRITERS, Fragment, fragments
+from udserve.formats.writers import OUTPUTS
 from udserve.jobs import Job, make_jobs
 from udserve.options import Options
 from udserve.runtime.model import Model
+from udserve.runtime.tally import Tally
+from udserve.segmentation.normalization import nfc
 
 
 def stream_sentences(
     model: Model, options: Options, documents: Iterable[Document]
 ) -> Iterator[Sentence]:
     for job in make_jobs(options, documents):
-        yield from chain.from_iterable(annotate(model, options, job.pieces))
+        yield from chain.from_iterable(annotate(model, options, job.pieces, Tally()))
 
 
 def run_job(model: Model, job: Job) -> list[Fragment]:
-    return run_jobs(model, [job])[0]
+    return run_jobs(model, [job], Tally())[0]
 
 
-def run_jobs(model: Model, jobs: Sequence[Job]) -> list[list[Fragment]]:
+def run_jobs(model: Model, jobs: Sequence[Job], tally: Tally) -> list[list[Fragment]]:
     """Jobs with equal options, as one batch."""
     options = jobs[0].options
-    annotated = iter(annotate(model, options, [piece for job in jobs for piece in job.pieces]))
+    pieces = [piece for job in jobs for piece in job.pieces]
+    annotated = iter(annotate(model, options, pieces, tally))
     if options.check_only:
         return [[] for _ in jobs]
-    writer = WRITERS[options.output]
-    return [
-        [part for piece in job.pieces for part in fragments(writer, piece, next(annotated))]
-        for job in jobs
+    fragments = OUTPUTS[options.output].fragments
+    results = [
+        [part for piece in job.pieces for part in fragments(piece, next(annotated))] for job in jobs
     ]
+    tally.lap("write")
+    return results
 
 
-def annotate(model: Model, options: Options, pieces: Sequence[Piece]) -> list[list[Sentence]]:
+def annotate(
+    model: Model, options: Options, pieces: Sequence[Piece], tally: Tally
+) -> list[list[Sentence]]:
     """The sentences of each piece."""
     raw = [piece for piece in pieces if piece.format == "text"]
     found = iter(model.segmenter.segment(raw, options) if raw else ())
+    tally.lap("segment")
     results = []
     for piece in pieces:
         try:
@@ -52,14 +60,21 @@ def annotate(model: Model, options: Options, pieces: Sequence[Piece]) -> list[li
             where = "" if piece.document_id is None else f"{piece.document_id}: "
             raise InputError(f"{where}{error}") from None
         results.append(sentences)
-    if (options.tag or options.parse) and not options.check_only:
-        model.analyser.analyse(list(chain.from_iterable(results)), options.tag, options.parse)
+    tally.lap("read")
+    if not options.check_only:
+        sentences = list(chain.from_iterable(results))
+        if options.tag or options.parse:
+            model.analyser.analyse(sentences, options)
+        tally.words += sum(map(len, sentences))
+        tally.lap("analyse")
     return results
 
 
 def _read(piece: Piece, options: Options) -> Iterator[Sentence]:
-    if piece.format == "conllu":
-        return conllu.read(piece.text, piece.line, check_heads=not options.parse)
+    piece = piece._replace(text=nfc(piece.text))
+    if piece.format.startswith("conllu"):
+        sentences = conllu.read(piece.text, piece.line, check_heads=not options.parse)
+        return sentences if piece.format == "conllu" else map(conllu.check_version_1, sentences)
     return read_horizontal(piece) if piece.format == "horizontal" else read_vertical(piece)
 
 

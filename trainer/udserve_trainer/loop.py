@@ -18,7 +18,7 @@ from udserve_trainer.networks.layers import Batch
 from udserve_trainer.networks.parser import Parser
 from udserve_trainer.networks.segmenter import Segmenter
 from udserve_trainer.progress import console, progress_bar
-from udserve_trainer.recipe import NetworkRecipe, ParserRecipe
+from udserve_trainer.recipe import NetworkRecipe
 
 Network = Parser | Segmenter
 _WARM_UP = 0.04
@@ -65,7 +65,7 @@ def fit(network: Network, data: Data, recipe: NetworkRecipe, seed: int, checkpoi
             for group, peak in zip(optimizer.param_groups, peak_rates, strict=True):
                 group["lr"] = peak * min(share / _WARM_UP, (1 - share) / (1 - _WARM_UP))
             network.train()
-            with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+            with _autocast(device):
                 loss = network.loss(to_tensors(examples.batch(rows, random), device))
             torch.autograd.backward(loss / recipe.batch_size)
             torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
@@ -97,7 +97,9 @@ def dev_scores(network: Network, dev: Examples, device: torch.device) -> dict[st
     network.eval()
     results = defaultdict(list)
     for rows in batches_by_length(dev.lengths, 2000, 200):
-        for metric, right in network.correct(to_tensors(dev.batch(rows, None), device)).items():
+        with _autocast(device):
+            correct = network.correct(to_tensors(dev.batch(rows, None), device))
+        for metric, right in correct.items():
             results[metric].append(right.float())
     return {metric: 100 * torch.cat(parts).mean().item() for metric, parts in results.items()}
 
@@ -128,7 +130,7 @@ def _optimizer(network: Network, recipe: NetworkRecipe) -> torch.optim.Optimizer
     by_rate = defaultdict(list)
     for name, weight in network.named_parameters():
         rate = recipe.learning_rate
-        if isinstance(recipe, ParserRecipe) and name.endswith((".up", ".down")):
+        if name.endswith((".up", ".down")):
             rate = recipe.adapter_learning_rate
         if weight.requires_grad:
             by_rate[rate].append(weight)
@@ -138,10 +140,11 @@ def _optimizer(network: Network, recipe: NetworkRecipe) -> torch.optim.Optimizer
     )
 
 
-def _has_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported()
-    return bool(torch.cpu._is_avx512_bf16_supported())  # emulated bf16 is slower than float32
+def _autocast(device: torch.device) -> torch.autocast:
+    """Only where the hardware has bf16: emulating it is slower than float32."""
+    on_gpu = device.type == "cuda"
+    native = torch.cuda.is_bf16_supported() if on_gpu else torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
 def _fingerprint(network: Network, data: Data, recipe: NetworkRecipe, seed: int) -> str:

@@ -23,5 +23,9 @@ def load_transformer(name: str) -> Any:
     logging.set_verbosity_error()  # it would list the language-model head that we leave out
     logging.disable_progress_bar()
     return transformers.AutoModel.from_pretrained(
-        name, add_pooling_layer=False, hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0
+        name,
+        add_pooling_layer=False,
+        hidden_dropout_prob=0.0,
+        attention_probs_dropout_prob=0.0,
+        attn_implementation="eager",  # on rows this short, quicker than the fused kernel
     )

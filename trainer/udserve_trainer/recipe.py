@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
 
 from udserve.errors import InputError
 from udserve.runtime.manifest import Source
@@ -22,6 +22,9 @@ class NetworkRecipe(Section):
     buckets: PositiveInt = 16_384
     layers: PositiveInt = 3
     units: PositiveInt = 126  # export adds two, and int8 kernels like multiples of 16
+    transformer: str | None = None  # a Hugging Face model to adapt, in place of the BiLSTM
+    rank: PositiveInt = 16
+    adapter_learning_rate: float = 7e-4
 
     epochs: PositiveInt = 30  # passes over the treebank
     distilled_epochs: float = 0  # passes over the teacher's text, mixed into those
@@ -33,9 +36,6 @@ class NetworkRecipe(Section):
 
 
 class ParserRecipe(NetworkRecipe):
-    transformer: str | None = None  # a Hugging Face model to adapt, in place of the BiLSTM
-    rank: PositiveInt = 16
-    adapter_learning_rate: float = 7e-4
     tag_width: PositiveInt = 128
     arc_width: PositiveInt = 96
     label_width: PositiveInt = 112
@@ -55,8 +55,9 @@ class SegmenterRecipe(NetworkRecipe):
     epochs: PositiveInt = 16
     batch_size: PositiveInt = 1_200
     learning_rate: float = 5e-3
+    weight_decay: float = 0.3
     dropout: float = 0.15
-    word_dropout: float = 0.1
+    word_dropout: float = 0.25
 
 
 class Text(Source):
@@ -82,6 +83,12 @@ class Recipe(Section):
     segmenter: SegmenterRecipe = SegmenterRecipe()
     parser: ParserRecipe = ParserRecipe()
     distillation: Distillation | None = None
+
+    @model_validator(mode="after")
+    def _one_transformer(self) -> Self:
+        if self.segmenter.transformer not in (None, self.parser.transformer):
+            raise ValueError("the segmenter's transformer must be the parser's too")
+        return self
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from udserve.analysis.features import Lexicon
+from udserve.analysis.subwords import Subwords
 from udserve.arrays import Ints, bounds_of
 from udserve.document import Sentence
 from udserve.segmentation.layout import ENDS_SENTENCE, ENDS_TOKEN, ENDS_WORD, EXPANDS, Layout
@@ -56,13 +57,8 @@ def learn_expansions(sentences: Sequence[Sentence]) -> Expansions:
 def running_text(sentences: Sequence[Sentence]) -> str:
     """The raw text that a treebank stands for, with a blank line between paragraphs."""
     return "".join(
-        "\n\n" * opens_paragraph(sentence) + _spell(units(sentence)) for sentence in sentences
+        "\n\n" * sentence.opens_paragraph + _spell(units(sentence)) for sentence in sentences
     ).strip()
-
-
-def opens_paragraph(sentence: Sentence) -> bool:
-    comments = (comment[1:].lstrip() for comment in sentence.comments or ())
-    return any(comment.startswith(("newpar", "newdoc")) for comment in comments)
 
 
 class SegmenterExamples:
@@ -74,12 +70,17 @@ class SegmenterExamples:
         tags: Sequence[str],
         lexicon: Lexicon,
         character_buckets: int,
+        subwords: Subwords | None,
         joining: float,
     ) -> None:
+        self._subwords = subwords
         self._passages = list(_passages(sentences, joining))
         self._tags = {tag: index for index, tag in enumerate(tags)}
         self._lexicon, self._character_buckets = lexicon, character_buckets
         self.lengths = np.array([sum(map(len, passage)) for passage in self._passages])
+        if subwords:  # padding costs a transformer more than it costs to count the pieces
+            rows = np.arange(len(self.lengths))[:, None]
+            self.lengths = np.array([self.batch(row, None)["mask"].size for row in rows])
 
     def batch(self, rows: Ints, random: np.random.Generator | None) -> dict[str, Ints]:
         passages = [[units(sentence) for sentence in self._passages[row]] for row in rows]
@@ -102,7 +103,7 @@ class SegmenterExamples:
         targets[layout.paragraph_ends, ENDS_SENTENCE] = -1
         tags = np.full(len(targets), -1)
         tags[last] = [self._tags.get(unit.upos, -1) for unit in flat]
-        ((characters, feed),) = layout.feeds(_UNBOUNDED, _UNBOUNDED)
+        ((characters, feed),) = layout.feeds(_UNBOUNDED, _UNBOUNDED, self._subwords)
         return feed | {"targets": targets[characters], "tags": tags[characters]}
 
 
@@ -111,7 +112,7 @@ def _passages(sentences: Sequence[Sentence], joining: float) -> Iterator[list[Se
     passage: list[Sentence] = []
     for sentence in sentences:
         full = len(passage) > 1 and sum(map(len, passage)) > _PASSAGE_WORDS
-        if passage and (full or (opens_paragraph(sentence) and random.random() >= joining)):
+        if passage and (full or (sentence.opens_paragraph and random.random() >= joining)):
             yield passage
             passage = []
         passage.append(sentence)

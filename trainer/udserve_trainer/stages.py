@@ -14,13 +14,13 @@ from udserve.document import Sentence
 from udserve.runtime.batching import batches_by_length
 from udserve.runtime.manifest import Labels
 from udserve.segmentation.multiwords import Expansions
-from udserve_trainer.loop import Data, fit, to_tensors
+from udserve_trainer.loop import Data, Examples, Network, fit, to_tensors
 from udserve_trainer.networks.parser import Parser
 from udserve_trainer.networks.segmenter import Segmenter
 from udserve_trainer.networks.transformer import AdaptedTransformer
 from udserve_trainer.parser_data import ParserExamples, collect_labels
 from udserve_trainer.pretrained import load_tokenizer
-from udserve_trainer.recipe import ParserRecipe, SegmenterRecipe
+from udserve_trainer.recipe import NetworkRecipe, ParserRecipe, SegmenterRecipe
 from udserve_trainer.segmenter_data import SegmenterExamples, learn_expansions
 from udserve_trainer.vocabulary import build_vocabulary
 
@@ -57,14 +57,16 @@ def train_segmenter(
     atoms = chain.from_iterable(map(_ATOM.findall, corpus.training_forms()))
     lexicon, pretrained = build_vocabulary(atoms, recipe)
     tags = sorted({tag for sentence in corpus.gold for tag in sentence.upos})
+    subwords = _subwords(recipe)
     examples = [
-        SegmenterExamples(part, tags, lexicon, recipe.character_buckets, joining)
+        SegmenterExamples(part, tags, lexicon, recipe.character_buckets, subwords, joining)
         for part, joining in zip(corpus, _JOINING, strict=True)
         if part
     ]
     torch.manual_seed(seed)
     network = Segmenter(recipe, len(tags), len(lexicon.vocabulary), pretrained)
     fit(network, Data(*examples), recipe, seed, checkpoint)
+    _calibrate(network, examples[0])
     spaced = [" " in form for sentence in corpus.gold for form in sentence.forms]
     spaces_in_words = sum(spaced) > _SPACED_SHARE * len(spaced)
     return TrainedSegmenter(network, lexicon, spaces_in_words, learn_expansions(corpus.gold))
@@ -75,13 +77,21 @@ def train_parser(
 ) -> TrainedParser:
     labels = collect_labels(corpus.gold)
     lexicon, pretrained = build_vocabulary(corpus.training_forms(), recipe)
-    subwords = Subwords(load_tokenizer(recipe.transformer)) if recipe.transformer else None
+    subwords = _subwords(recipe)
     data = Data(*(ParserExamples(part, labels, lexicon, subwords) for part in corpus if part))
     torch.manual_seed(seed)
     network = Parser(recipe, labels, len(lexicon.vocabulary), pretrained)
     fit(network, data, recipe, seed, checkpoint)
-    if isinstance(network.encoder, AdaptedTransformer):
-        batches = list(batches_by_length(data.gold.lengths, 300, 0))
-        sample = islice(batches, 0, None, len(batches) // 16 + 1)
-        network.encoder.calibrate(to_tensors(data.gold.batch(rows, None)) for rows in sample)
+    _calibrate(network, data.gold)
     return TrainedParser(network, lexicon, labels)
+
+
+def _subwords(recipe: NetworkRecipe) -> Subwords | None:
+    return Subwords(load_tokenizer(recipe.transformer)) if recipe.transformer else None
+
+
+def _calibrate(network: Network, examples: Examples) -> None:
+    if isinstance(network.encoder, AdaptedTransformer):
+        batches = list(batches_by_length(examples.lengths, 300, 0))
+        sample = islice(batches, 0, None, len(batches) // 16 + 1)
+        network.encoder.calibrate(to_tensors(examples.batch(rows, None)) for rows in sample)

@@ -6,13 +6,15 @@ from operator import call
 
 import numpy as np
 
-from udserve.analysis.arcs import choose_heads
+from udserve.analysis.arcs import choose_heads, head_probabilities
+from udserve.analysis.confidence import add_confidence, top_probability
 from udserve.analysis.features import Lexicon
 from udserve.analysis.lemmas import LemmaRule
 from udserve.analysis.subwords import Subwords
 from udserve.arrays import Floats, Ints, bounds_of
 from udserve.document import UNKNOWN, Sentence
-from udserve.runtime.batching import batches_by_length, grid_feed
+from udserve.options import Options
+from udserve.runtime.batching import grid_batches
 from udserve.runtime.manifest import Labels
 from udserve.runtime.networks import Network
 from udserve.segmentation.normalization import nfc
@@ -39,41 +41,43 @@ class Analyser:
             ]
         )
 
-    def analyse(self, sentences: Sequence[Sentence], tag: bool = True, parse: bool = True) -> None:
+    def analyse(self, sentences: Sequence[Sentence], options: Options) -> None:
         for batch, feed in self._batches(sentences):
             forms = list(chain.from_iterable(sentence.forms for sentence in batch))
-            if nfc(spelt := " ".join(forms)) != spelt:
-                forms = list(map(nfc, forms))
             bounds = bounds_of(map(len, batch))
             spans = [slice(*span) for span in pairwise(bounds.tolist())]
-            tags, *arcs = self.parser.run(feed | {"features": self._lexicon.of_words(forms)})
-            if tag:
+            feed["features"] = self._lexicon.of_words(forms)
+            tags, queries, keys, dependents, governors = self.parser.run(feed)
+            if options.tag:
                 lemmas, upos, xpos, feats = self._tag(forms, tags)
                 for sentence, span in zip(batch, spans, strict=True):
                     sentence.lemmas, sentence.upos = lemmas[span], upos[span]
                     sentence.xpos, sentence.feats = xpos[span], feats[span]
-            if parse:
-                heads, deprels = self._parse(bounds, *arcs)
+                if options.confidence:
+                    add_confidence(
+                        batch, spans, "upos", top_probability(tags[:, : len(self._tags[0])])
+                    )
+            if options.parse:
+                chosen = choose_heads(queries, keys, bounds)
+                heads, deprels = self._label(bounds, chosen, dependents, governors)
                 for sentence, span in zip(batch, spans, strict=True):
                     sentence.heads, sentence.deprels = heads[span], deprels[span]
+                if options.confidence:
+                    add_confidence(
+                        batch, spans, "head", head_probabilities(queries, keys, bounds, chosen)
+                    )
 
     def _batches(
         self, sentences: Sequence[Sentence]
     ) -> Iterator[tuple[list[Sentence], dict[str, Ints]]]:
         budget, padding = self.parser.budget, self.parser.padding
-        if self._subwords is None:
-            lengths = np.array(list(map(len, sentences)), np.int64)
-            for rows in batches_by_length(lengths, budget, padding):
-                yield [sentences[row] for row in rows.tolist()], grid_feed(lengths[rows])
-            return
-        pieces = self._subwords.split([list(map(nfc, sentence.forms)) for sentence in sentences])
-        lengths = np.array([len(ids) for ids, _ in pieces], np.int64)
-        # Padding would change the order of the sums in attention, and so their rounding.
-        for rows in batches_by_length(lengths, budget, padding if self.parser.on_gpu else 0):
-            yield (
-                [sentences[row] for row in rows],
-                self._subwords.feed([pieces[row] for row in rows]),
-            )
+        if self._subwords:
+            pieces = self._subwords.split([sentence.forms for sentence in sentences])
+            batches = self._subwords.batches(pieces, budget, padding)
+        else:
+            batches = grid_batches(np.array(list(map(len, sentences)), np.int64), budget, padding)
+        for rows, feed in batches:
+            yield [sentences[row] for row in rows.tolist()], feed
 
     def _tag(self, forms: list[str], scores: Floats) -> list[list[str]]:
         *tag_scores, rule_scores = (scores[:, start:end] for start, end in self._tag_spans)
@@ -89,13 +93,13 @@ class Analyser:
             lemmas = list(map(nfc, lemmas))
         return [lemmas, *columns]
 
-    def _parse(
-        self, bounds: Ints, queries: Floats, keys: Floats, dependents: Floats, governors: Floats
+    def _label(
+        self, bounds: Ints, chosen: Ints, dependents: Floats, governors: Floats
     ) -> tuple[list[int], list[str]]:
-        heads = choose_heads(queries, keys, bounds)
-        (scores,) = self.labeller.run({"dependents": dependents, "governors": governors[heads]})
+        """HEAD and DEPREL, from each word's head as an index into the batch."""
+        (scores,) = self.labeller.run({"dependents": dependents, "governors": governors[chosen]})
         labels = scores.argmax(axis=1)
-        roots = heads == np.arange(len(heads))
-        heads += 1 - bounds[:-1].repeat(bounds[1:] - bounds[:-1])
+        roots = chosen == np.arange(len(chosen))
+        heads = chosen + 1 - bounds[:-1].repeat(bounds[1:] - bounds[:-1])
         heads[roots], labels[roots] = 0, -1
         return heads.tolist(), self._deprels[labels].tolist()

@@ -4,6 +4,8 @@ The words-by-words product is taken here, one sentence at a time, so it is never
 rounding cannot depend on the batch.
 """
 
+import math
+
 import numpy as np
 
 from udserve.analysis.mst import best_tree
@@ -45,3 +47,18 @@ def choose_heads(queries: Floats, keys: Floats, bounds: Ints) -> Ints:
         for word in range(end - start):
             heads[start + word] = start + tree[word]
     return heads
+
+
+@kernel
+def head_probabilities(queries: Floats, keys: Floats, bounds: Ints, heads: Ints) -> Floats:
+    """[W] of each word's chosen head, among the words of its sentence."""
+    probabilities = np.empty(len(keys), np.float32)
+    for sentence in range(len(bounds) - 1):
+        start, end = bounds[sentence], bounds[sentence + 1]
+        scores = arc_scores(queries[start:end], keys[start:end])
+        for word in range(end - start):
+            odds = 0.0
+            for head in range(end - start):
+                odds += math.exp(scores[word, head] - scores[word, heads[start + word] - start])
+            probabilities[start + word] = 1 / odds
+    return probabilities

@@ -1,12 +1,13 @@
 """Word pieces, for encoders that are pretrained transformers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from udserve.arrays import Ints, bounds_of
 from udserve.characters import PLAIN_QUOTES
+from udserve.runtime.batching import batches_by_length
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -29,10 +30,10 @@ class Subwords:
         self.tokenizer = tokenizer
         self._opening, self._closing = tokenizer.encode("").ids
 
-    def split(self, sentences: Sequence[Sequence[str]]) -> list[Pieces]:
+    def split(self, sentences: Sequence[Sequence[str]], space: str = " ") -> list[Pieces]:
+        """`space` goes before each form, so that byte-level vocabularies see a word start."""
         forms = list({form for sentence in sentences for form in sentence})
-        # The space makes byte-level vocabularies use their word-initial pieces.
-        spelt = [" " + form[:_LONGEST_FORM].translate(PLAIN_QUOTES) for form in forms]
+        spelt = [space + form[:_LONGEST_FORM].translate(PLAIN_QUOTES) for form in forms]
         encodings = self.tokenizer.encode_batch_fast(spelt, add_special_tokens=False)
         ids_of = {
             form: _shorten(encoding.ids) or [self._closing]
@@ -45,6 +46,13 @@ class Subwords:
             )
             for sentence in sentences
         ]
+
+    def batches(
+        self, sentences: Sequence[Pieces], budget: int, padding: int
+    ) -> Iterator[tuple[Ints, dict[str, Ints]]]:
+        lengths = np.array([len(ids) for ids, _ in sentences], np.int64)
+        for rows in batches_by_length(lengths, budget, padding):
+            yield rows, self.feed([sentences[row] for row in rows])
 
     def feed(self, sentences: Sequence[Pieces]) -> dict[str, Ints]:
         """A row for each sentence, or several for one that is longer than the window."""

@@ -15,7 +15,7 @@ from python_multipart.multipart import Field, File, MultipartState
 from udserve.errors import InputError
 from udserve.formats.pieces import CHUNK_SIZE
 
-PARAMETERS = ("model", "input", "output", "tokenizer", "tagger", "parser")
+PARAMETERS = ("model", "input", "output", "tokenizer", "tagger", "parser", "confidence")
 Fields = dict[str, bytes]
 _FIELD = re.compile(rb"(?<![^&])(data|%b)(?:=([^&]*+))?(?![^&])" % "|".join(PARAMETERS).encode())
 _ESCAPED_RUN = re.compile(rb".{1,%d}[^%%]*+" % CHUNK_SIZE, re.DOTALL)

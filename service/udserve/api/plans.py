@@ -11,10 +11,11 @@ from udserve.api.requests import Submission
 from udserve.api.settings import Settings
 from udserve.api.udpipe import Envelope, udpipe_parameters
 from udserve.errors import InputError
+from udserve.formats.fragments import Writer
 from udserve.formats.pieces import Document
-from udserve.formats.writers import WRITERS, Writer
+from udserve.formats.writers import OUTPUTS, output_format
 from udserve.jobs import Job, make_jobs
-from udserve.options import INPUTS, Options, TokenizerOptions, known
+from udserve.options import Options, TokenizerOptions, input_format
 from udserve.runtime.catalogue import DEFAULT_MODEL, Catalogue
 
 
@@ -36,24 +37,26 @@ class SpooledJobs:
 class Plan(NamedTuple):
     jobs: Iterable[Job]
     writer: Writer
+    media_type: str
 
 
 def make_plan(
     submission: Submission, accept: str, catalogue: Catalogue, settings: Settings
 ) -> Plan:
     parameters = submission.parameters
-    if submission.style == "udpipe":
+    if submission.style in ("udpipe", "weblicht"):
         parameters = udpipe_parameters(parameters)
     entry = catalogue.servable(parameters.get("model") or DEFAULT_MODEL)
-    input_format = known("input", parameters.get("input") or "text", INPUTS)
+    given_format = input_format(parameters.get("input") or "text")
     wants_json = submission.style == "json" or _prefers_json(accept)
     output = parameters.get("output") or ("json" if wants_json else "conllu")
     options = Options(
         entry.folder,
-        known("output", output, WRITERS),
+        output_format(output),
         TokenizerOptions.parse(parameters.get("tokenizer", "")),
         tag=parameters.get("tagger") != "none",
         parse=parameters.get("parser") != "none",
+        confidence=parameters.get("confidence", "none").lower() not in ("none", "false", "0"),
         longest_found_sentence=settings.max_found_sentence,
         longest_given_sentence=settings.max_given_sentence,
     )
@@ -61,15 +64,18 @@ def make_plan(
     def documents() -> Iterator[Document]:
         for document in submission.documents:
             if document.format == "text":
-                if input_format == "text" and parameters.get("tokenizer") == "none":
+                if given_format == "text" and parameters.get("tokenizer") == "none":
                     raise InputError("raw text needs the tokenizer; name another input format")
-                document = document._replace(format=input_format)
+                document = document._replace(format=given_format)
             yield document
 
-    writer: Writer = WRITERS[output](entry.name)
+    _, make_writer, media_type, _ = OUTPUTS[options.output]
+    writer = make_writer(entry.name)
     if submission.style == "udpipe":
-        writer = Envelope(writer, entry, with_header=output == "conllu")
-    return Plan(make_jobs(options, documents()), writer)
+        writer, media_type = Envelope(writer, entry, output == "conllu"), "application/json"
+    elif submission.style == "weblicht":
+        media_type = "application/conllu"
+    return Plan(make_jobs(options, documents()), writer, media_type)
 
 
 def checks(jobs: Iterable[Job]) -> Iterator[Job]:

@@ -17,7 +17,7 @@ from starlette.types import Receive, Scope, Send
 from udserve import errors
 from udserve.api.admission import Admission
 from udserve.api.plans import Plan, SpooledJobs, checks, make_plan
-from udserve.api.requests import read_submission
+from udserve.api.requests import read_submission, read_weblicht
 from udserve.api.settings import Settings
 from udserve.formats.pieces import PIECE_SIZE
 from udserve.runtime.catalogue import Catalogue
@@ -27,11 +27,11 @@ logger = logging.getLogger("udserve")
 _STATUSES: dict[type[Exception], int] = {
     errors.TooLargeError: 413,
     errors.StalledError: 408,
+    errors.EncodingError: 415,
     errors.InputError: 400,
     errors.UnknownModelError: 404,
     errors.OverloadedError: 429,
 }
-_NO_SNIFFING = {"x-content-type-options": "nosniff"}
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,13 @@ class Service:
 class Exchange(Response):
     """A response that reads its own request, so that one scope owns the files and the work."""
 
-    def __init__(self, service: Service, request: Request) -> None:
+    def __init__(self, service: Service, request: Request, weblicht_step: str = "") -> None:
         super().__init__()
         self._service, self._request = service, request
-        self._udpipe_style = self._started = False
+        self._weblicht_step = weblicht_step
+        multipart = request.headers.get("content-type", "").startswith("multipart/")
+        self._udpipe_style = multipart or bool(weblicht_step)  # until the body says otherwise
+        self._started = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         admission = self._service.admission
@@ -80,17 +83,21 @@ class Exchange(Response):
     def _plan(self, body: IO[bytes], spool: IO[bytes] | None) -> Plan:
         headers, service = self._request.headers, self._service
         query = self._request.scope["query_string"]
-        submission = read_submission(query, headers.get("content-type", ""), body)
-        self._udpipe_style = submission.style == "udpipe"
+        if self._weblicht_step:
+            submission = read_weblicht(self._weblicht_step, query, body)
+        else:
+            self._udpipe_style = False
+            submission = read_submission(query, headers.get("content-type", ""), body)
+        self._udpipe_style = submission.style in ("udpipe", "weblicht")
         if self._request.method != "POST" and not self._udpipe_style:
             raise errors.InputError("send the text as the body of a POST, or in a 'data' parameter")
         plan = make_plan(submission, headers.get("accept", ""), service.catalogue, service.settings)
         return plan._replace(jobs=SpooledJobs(plan.jobs, spool) if spool else list(plan.jobs))
 
     async def _reply(self, plan: Plan, send: Send) -> None:
-        jobs, writer = plan
+        jobs, writer, media_type = plan
         pool = self._service.pool
-        headers = Headers({"content-type": writer.media_type, **_NO_SNIFFING}).raw
+        headers = Headers({"content-type": media_type}).raw
 
         async def emit(output: bytes, more: bool) -> None:
             if not self._started:
@@ -115,7 +122,9 @@ class Exchange(Response):
 
     def _refusal(self, error: Exception) -> Response:
         status = _STATUSES.get(type(error), 503)
-        headers = _NO_SNIFFING | ({"retry-after": "1"} if status == 429 else {})
+        headers = {"retry-after": "1"} if status == 429 else {}
+        if status == 503:
+            logger.error("%s", error)
         if self._udpipe_style:
             return PlainTextResponse(f"{error}\n", 400 if status == 404 else status, headers)
         return JSONResponse({"detail": str(error)}, status, headers)

@@ -3,19 +3,18 @@
 import codecs
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import IO, Literal, NamedTuple
 
 import orjson
-from pydantic import ValidationError
 from python_multipart.multipart import parse_options_header
 
 from udserve.api.forms import PARAMETERS, Fields, read_multipart, read_urlencoded
-from udserve.api.schemas import DocumentRequest, ProcessRequest
+from udserve.api.schemas import ProcessRequest
 from udserve.errors import InputError
-from udserve.formats.pieces import CHUNK_SIZE, Document, chunks_of, decode
-from udserve.formats.tokenized import as_vertical
+from udserve.formats.json_input import read_json
+from udserve.formats.pieces import CHUNK_SIZE, Document, decode
 
 _FORM_LABELS = (b"application/x-www-form-urlencoded", b"")
 _FORM_START = re.compile(rb"[\w.%\[\]-]+[=&]")
@@ -26,7 +25,7 @@ _AS_TEXT = "To parse the body as it stands, add the header 'Content-Type: text/p
 
 
 class Submission(NamedTuple):
-    style: Literal["raw", "json", "udpipe"]
+    style: Literal["raw", "json", "udpipe", "weblicht"]
     parameters: Mapping[str, str]
     documents: Iterable[Document]  # those in the `text` format take that of the `input` parameter
 
@@ -47,6 +46,11 @@ def read_submission(query: bytes, content_type: str, body: IO[bytes]) -> Submiss
     if body.read(1):
         raise InputError("there is text both in the body and in the 'data' parameter")
     return Submission("udpipe", _parameters(fields), [_document(io.BytesIO(fields["data"]))])
+
+
+def read_weblicht(step: str, query: bytes, body: IO[bytes]) -> Submission:
+    parameters = {"model": _parameters(read_urlencoded(query)).get("model", ""), step: ""}
+    return Submission("weblicht", parameters, [_document(body)])
 
 
 def _read_if_form(query: Fields, body: IO[bytes]) -> Fields:
@@ -79,26 +83,13 @@ def _has_our_keys(body: IO[bytes]) -> bool:
 
 def _read_json(query: Fields, body: IO[bytes]) -> Submission:
     content = body.read().removeprefix(codecs.BOM_UTF8)
-    try:
-        request = ProcessRequest.model_validate_json(content or b'{"text": ""}')
-    except ValidationError as error:
-        fault = error.errors(include_input=False)[0]
-        place = ".".join(map(str, fault["loc"]))[:200] or "body"
-        raise InputError(f"{place}: {fault['msg'].removeprefix('Value error, ')}") from None
+    request = read_json(ProcessRequest, content or b'{"text": ""}')
     parameters = _parameters(query)
     for name in PARAMETERS:
         if (value := getattr(request, name)) is not None:
             parameters[name] = value if isinstance(value, str) else "" if value else "none"
     documents = [request] if request.documents is None else request.documents
-    return Submission("json", parameters, _json_documents(documents))
-
-
-def _json_documents(documents: Iterable[DocumentRequest]) -> Iterator[Document]:
-    for document in documents:
-        if document.text is not None:
-            yield Document(chunks_of(document.text), document.id)
-        else:
-            yield Document(as_vertical(document.sentences or ()), document.id, "vertical")
+    return Submission("json", parameters, (each.document("text") for each in documents))
 
 
 def _document(body: IO[bytes]) -> Document:

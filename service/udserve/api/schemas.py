@@ -1,40 +1,26 @@
 """The shapes of JSON requests and replies."""
 
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field
+
+from udserve.formats.json_input import JsonDocument
+from udserve.runtime.catalogue import DEFAULT_MODEL, Entry
 
 Switch = str | bool | None
-Id = str | Annotated[int, Field(ge=-(2**63), lt=2**63)] | None
 
 
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-
-class DocumentRequest(Strict):
-    id: Id = None
-    text: str | None = None
-    sentences: list[list[str]] | None = Field(None, description="Your own words, by sentence.")
-
-    @model_validator(mode="after")
-    def _has_one_source(self) -> Self:
-        sources = [name for name in ("text", "sentences", "documents") if hasattr(self, name)]
-        if sum(getattr(self, name) is not None for name in sources) != 1:
-            raise ValueError(f"give exactly one of {', '.join(sources)}")
-        return self
-
-
-class ProcessRequest(DocumentRequest):
+class ProcessRequest(JsonDocument):
     model_config = ConfigDict(json_schema_extra={"examples": [{"text": "Dogs bark."}]})
 
-    documents: list[DocumentRequest] | None = None
+    documents: list[JsonDocument] | None = None
     model: str | None = None
     input: str | None = None
     output: str | None = None
     tokenizer: str | None = None
     tagger: Switch = None
     parser: Switch = None
+    confidence: Switch = None
 
 
 class Word(BaseModel):
@@ -48,6 +34,7 @@ class Word(BaseModel):
     deprel: str | None
     start: int | None
     end: int | None
+    confidence: dict[str, float] | None = Field(None, description="On request: `upos`, `head`.")
 
 
 class Token(BaseModel):
@@ -90,6 +77,25 @@ class ModelsReply(BaseModel):
     models: dict[str, list[str]] = Field(description="The steps of each model that can be served.")
     default_model: str
     details: dict[str, ModelDetails]
+
+    @classmethod
+    def of(cls, entries: list[Entry]) -> Self:
+        details = {
+            entry.name: ModelDetails(
+                aliases=entry.aliases,
+                language=entry.manifest.language if entry.manifest else None,
+                licence=entry.manifest.licence if entry.manifest else None,
+                problem=entry.problem,
+            )
+            for entry in entries
+        }
+        steps = ["tokenizer", "tagger", "parser"]
+        servable = {entry.name: steps for entry in entries if not entry.problem}
+        return cls(models=servable, default_model=DEFAULT_MODEL, details=details)
+
+
+class Status(BaseModel):
+    status: str = "ok"
 
 
 class Problem(BaseModel):

@@ -1,15 +1,31 @@
 """The server's settings. Each is also the environment variable `UDSERVE_<NAME>`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    BeforeValidator,
+    ByteSize,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from udserve.errors import InputError
 from udserve.options import LONGEST_FOUND_SENTENCE, LONGEST_GIVEN_SENTENCE
 from udserve.runtime.devices import DeviceChoice
-from udserve.runtime.pool import MEMORY_BUDGET
+from udserve.runtime.supervisor import WorkerSettings
+
+
+def _split(value: str | list[str]) -> list[str]:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
 class Settings(BaseSettings):
@@ -20,15 +36,21 @@ class Settings(BaseSettings):
     models: Path | None = None
     device: DeviceChoice = "auto"
     workers: PositiveInt | None = None
+    preload: Names = []
+    api_key: SecretStr | None = None
+    cors_origins: Names = []
 
     max_body: ByteSize = ByteSize(100_000_000)
     max_found_sentence: int = Field(LONGEST_FOUND_SENTENCE, ge=10)
     max_given_sentence: PositiveInt = LONGEST_GIVEN_SENTENCE
     max_waiting_requests: PositiveInt = 512
     max_waiting_bytes: ByteSize = ByteSize(400_000_000)
-    memory_budget: ByteSize = ByteSize(MEMORY_BUDGET)
+    memory_budget: ByteSize = ByteSize(WorkerSettings().memory_budget)
     client_timeout: PositiveFloat = 60  # seconds for which a client may send or read nothing
     keep_alive: PositiveInt = 75  # seconds; load balancers reuse a connection for about 60
+    stuck_after: PositiveFloat = 600  # seconds on one batch, after which a worker is replaced
+    drain: NonNegativeFloat = 2  # seconds between failing /readyz and closing the port
+    shutdown_timeout: PositiveInt = 600  # seconds for the requests in flight to finish
 
 
 def read_settings(**flags: Any) -> Settings:

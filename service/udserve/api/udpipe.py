@@ -4,23 +4,24 @@ from collections.abc import Mapping
 
 import orjson
 
-from udserve.formats.writers import Fragment, Writer
+from udserve.formats.fragments import Fragment, Writer
 from udserve.runtime.catalogue import Entry
 
 
 def udpipe_parameters(given: Mapping[str, str]) -> dict[str, str]:
     """There, a step runs only if its switch is present, and the input is CoNLL-U by default."""
     parameters = {"tokenizer": "none", "tagger": "none", "parser": "none", **given}
+    name, _, options = (given.get("input") or "conllu").partition("=")
+    if parameters["tokenizer"] == "none" and name in ("generic_tokenizer", "text"):
+        parameters["tokenizer"] = options
     tokenizes = parameters["tokenizer"] != "none"
-    parameters["input"] = "text" if tokenizes else given.get("input") or "conllu"
+    parameters["input"] = "text" if tokenizes else f"{name}={options}"
     parameters["output"] = given.get("output") or "conllu"
     return parameters
 
 
 class Envelope:
     """Wraps another writer's output in UDPipe's JSON, down to its layout: clients rely on that."""
-
-    media_type = "application/json"
 
     def __init__(self, writer: Writer, entry: Entry, with_header: bool) -> None:
         self._writer = writer

@@ -4,16 +4,22 @@ Lines are split here because `conllu.parse` also splits columns at double spaces
 comments and reports no line numbers.
 """
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from conllu.exceptions import ParseException
 from conllu.parser import parse_id_value
 
 from udserve.document import NO_HEAD, UNKNOWN, EmptyNode, Multiword, Sentence
 from udserve.errors import InputError
+from udserve.formats.fragments import NUMBER, Fragment, TextWriter
 from udserve.formats.lines import blocks
+from udserve.segmentation.normalization import nfc
+from udserve.segmentation.whitespace import printable
 
 COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+_OPENS_PARAGRAPH = re.compile(r"#\s*new(?:par|doc)\b")
 
 
 class _Numerals(dict[int, str]):
@@ -35,6 +41,14 @@ def read(text: str, first_line: int = 1, check_heads: bool = True) -> Iterator[S
                 f"range in a sentence of {len(sentence)} words"
             )
         yield sentence
+
+
+def check_version_1(sentence: Sentence) -> Sentence:
+    if sentence.empty_nodes or " " in word_lines(sentence):
+        raise InputError(
+            f"line {sentence.line}: CoNLL-U v1 has no empty nodes or spaces in columns"
+        )
+    return sentence
 
 
 def _read_sentence(lines: list[str], first_line: int) -> Sentence:
@@ -80,6 +94,7 @@ def _read_sentence(lines: list[str], first_line: int) -> Sentence:
     sentence.multiwords, sentence.empty_nodes = multiwords, empty_nodes
     sentence.comments, sentence.line = comments, first_line
     sentence.text = sentence.comment("text")
+    sentence.opens_paragraph = any(map(_OPENS_PARAGRAPH.match, comments))
     return sentence
 
 
@@ -124,3 +139,29 @@ def word_lines(sentence: Sentence) -> str:
     for after, line in reversed(sentence.empty_nodes):
         lines[after] = f"{line}\n{lines[after]}"
     return "\n".join(lines)
+
+
+def write(sentence: Sentence) -> str:
+    if sentence.comments is not None:
+        return "\n".join([*sentence.comments, word_lines(sentence)])
+    paragraph = "# newpar\n" if sentence.opens_paragraph else ""
+    text = "" if sentence.text is None else f"# text = {sentence.text}\n"
+    return f"{paragraph}# sent_id = {NUMBER}\n{text}{word_lines(sentence)}"
+
+
+def write_version_1(sentence: Sentence) -> str:
+    forms = [form.replace(" ", "_") for form in sentence.forms]
+    lemmas = [lemma.replace(" ", "_") for lemma in sentence.lemmas]
+    return write(replace(sentence, forms=forms, lemmas=lemmas, empty_nodes=[]))
+
+
+class ConlluWriter(TextWriter):
+    def add(self, fragment: Fragment) -> bytes:
+        if fragment.opens_document:
+            name = "" if fragment.document_id is None else printable(str(fragment.document_id))
+            newdoc = nfc(f"# newdoc id = {name}\n" if name else "# newdoc\n")
+            self._opening = b"" if fragment.has_own_comments else newdoc.encode()
+        return super().add(fragment)
+
+    def finish(self) -> bytes:
+        return b""  # an empty document has no sentence to carry its comment

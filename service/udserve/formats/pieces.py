@@ -39,6 +39,7 @@ class Document(NamedTuple):
     chunks: Iterable[str]
     id: DocumentId = None
     format: str = "text"
+    shares_output: bool = True  # with the document before it
 
 
 class Piece(NamedTuple):
@@ -49,6 +50,7 @@ class Piece(NamedTuple):
     line: int = 1
     opens_document: bool = True
     opens_paragraph: bool = True
+    closes_document: bool = False
     precedes_document: bool = False
 
 
@@ -77,7 +79,8 @@ def cut(documents: Iterable[Document], tokenizer: TokenizerOptions) -> Iterator[
     for document in documents:
         for piece in _cut_document(document, tokenizer):
             if last is not None:
-                yield last._replace(precedes_document=True) if piece.opens_document else last
+                joined = piece.opens_document and document.shares_output
+                yield last._replace(precedes_document=True) if joined else last
             last = piece
     if last is not None:
         yield last
@@ -100,7 +103,7 @@ def _cut_document(document: Document, tokenizer: TokenizerOptions) -> Iterator[P
                 opens_document=False,
                 opens_paragraph=opens_paragraph or (rest.opens_paragraph and text.isspace()),
             )
-    yield rest
+    yield rest._replace(closes_document=True)
 
 
 def _find_cut(rest: Piece, tokenizer: TokenizerOptions) -> tuple[int, bool] | None:

@@ -7,7 +7,6 @@ from udserve.document import Sentence
 from udserve.errors import InputError
 from udserve.formats.lines import blocks
 from udserve.formats.pieces import Piece
-from udserve.segmentation.normalization import nfc
 
 _WORD = re.compile(r"[\S\xa0]+")
 _NO_WORD = re.compile(r"[\t\r]|^(?:[^\S\n]|\ufeff)*+$", re.MULTILINE)
@@ -15,7 +14,7 @@ _NO_WORD = re.compile(r"[\t\r]|^(?:[^\S\n]|\ufeff)*+$", re.MULTILINE)
 
 def read_horizontal(piece: Piece) -> Iterator[Sentence]:
     """A sentence a line. A no-break space is a space inside a word."""
-    for first_line, lines in blocks(nfc(piece.text), piece.line):
+    for first_line, lines in blocks(piece.text, piece.line):
         opens_paragraph = first_line > piece.line or piece.opens_paragraph
         for number, line in enumerate(lines, first_line):
             words = line.split()
@@ -27,7 +26,7 @@ def read_horizontal(piece: Piece) -> Iterator[Sentence]:
 def read_vertical(piece: Piece) -> Iterator[Sentence]:
     """A word a line, up to the first tab. Two blank lines open a paragraph."""
     next_line = piece.line
-    for first_line, lines in blocks(nfc(piece.text), piece.line):
+    for first_line, lines in blocks(piece.text, piece.line):
         words = [" ".join(line.lstrip().partition("\t")[0].split()) for line in lines]
         first = next_line == piece.line and piece.opens_paragraph
         yield _sentence(words, first_line, first or first_line > next_line)

@@ -25,6 +25,13 @@ def batches_by_length(lengths: Ints, budget: int, padding: int) -> Iterator[Ints
         yield order[start:]
 
 
+def grid_batches(
+    lengths: Ints, budget: int, padding: int
+) -> Iterator[tuple[Ints, dict[str, Ints]]]:
+    for rows in batches_by_length(lengths, budget, padding):
+        yield rows, grid_feed(lengths[rows])
+
+
 def grid_feed(lengths: Ints) -> dict[str, Ints]:
     """How a recurrent network lays out rows that come end to end, and reads them back.
 

@@ -3,9 +3,11 @@
 import ctypes
 import logging
 import sys
+from itertools import cycle, islice
 from typing import Literal, NamedTuple
 
 from udserve.errors import DeviceError
+from udserve.runtime.cpus import usable_cpus
 
 DeviceChoice = Literal["auto", "cpu", "cuda"]
 logger = logging.getLogger("udserve")
@@ -22,17 +24,18 @@ class Device(NamedTuple):
 CPU = Device()
 
 
-def choose_devices(choice: DeviceChoice) -> list[Device]:
-    """Every GPU, or else the CPU."""
+def choose_devices(choice: DeviceChoice, workers: int | None = None) -> list[Device]:
+    """A device for each worker. By default there is one worker for each GPU, or for each CPU."""
     if choice not in ("auto", "cpu", "cuda"):
         raise DeviceError(f"unknown device {choice!r}; use auto, cpu or cuda")
+    devices = [CPU] * usable_cpus()
     try:
-        return [CPU] if choice == "cpu" else _usable_gpus()
+        devices = devices if choice == "cpu" else _usable_gpus()
     except DeviceError as error:
         if choice == "cuda":
             raise DeviceError(f"CUDA was asked for, but {error}") from None
         logger.info("using the CPU, because %s", error)
-        return [CPU]
+    return list(islice(cycle(devices), workers or len(devices)))
 
 
 def _usable_gpus() -> list[Device]:

@@ -1,12 +1,22 @@
 """What the front process and its own workers send each other over a private socket pair."""
 
 import pickle
+from typing import NamedTuple
 
 from udserve.errors import UdserveError
-from udserve.formats.writers import Fragment
+from udserve.formats.fragments import Fragment
+from udserve.runtime.tally import Tally
 
 HEADER_SIZE = 8
 Result = list[Fragment] | UdserveError
+
+
+class Report(NamedTuple):
+    """The answer to a list of jobs."""
+
+    results: list[Result]
+    tally: Tally
+    loaded_models: list[str]
 
 
 def frame(message: object) -> bytes:

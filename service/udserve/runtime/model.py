@@ -39,19 +39,21 @@ class Model:
             from tokenizers import Tokenizer
 
             subwords = Subwords(Tokenizer.from_file(str(folder / TOKENIZER)))
+        splitter, parser = Network(folder, "segmenter", device), Network(folder, "parser", device)
         segmenter = Segmenter(
-            Network(folder, "segmenter", device),
+            splitter,
             Lexicon(vocabularies.segmenter_words, vocabularies.segmenter_buckets),
             vocabularies.character_buckets,
             vocabularies.spaces_in_words,
             vocabularies.expansions,
+            subwords if splitter.reads_pieces else None,
         )
         analyser = Analyser(
-            Network(folder, "parser", device),
+            parser,
             Network(folder, "labeller", device),
             Lexicon(vocabularies.parser_words, vocabularies.parser_buckets),
             vocabularies.labels,
-            subwords,
+            subwords if parser.reads_pieces else None,
         )
         size = sum((folder / name).stat().st_size for name in files)
         return cls(segmenter, analyser, _MEMORY_PER_FILE_BYTE * size)
@@ -80,6 +82,10 @@ class Registry:
                     # A batch that is still running keeps its model alive until it ends.
                     logger.info("unloaded %s", self._models.popitem(last=False)[0].name)
         return model
+
+    def loaded(self) -> list[str]:
+        with self._lock:
+            return [folder.name for folder in self._models]
 
     def _memory(self) -> int:
         return sum(model.memory for model in self._models.values())

@@ -22,8 +22,6 @@ class Network:
 
     def __init__(self, folder: Path, name: str, device: Device) -> None:
         self.on_gpu = device.gpu is not None
-        # Padded positions in a batch, and how many may be waste. A CPU's must fit its cache.
-        self.budget, self.padding = (16_384, 2_048) if self.on_gpu else (512, 32)
         self.seconds = 0.0
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -43,6 +41,11 @@ class Network:
             raise kind(f"cannot load {folder.name}/{path.name} on {device}: {error}") from error
         if self.on_gpu and _CUDA not in self._session.get_providers():
             raise DeviceError("ONNX Runtime cannot load CUDA; install udserve's `cuda` extra")
+        self.reads_pieces = any(each.name == "pieces" for each in self._session.get_inputs())
+        # Padded positions in a batch, and how many may be waste. A CPU's batch must fit its cache,
+        # and there padding would change the order of attention's sums, and so their rounding.
+        cpu_padding = 0 if self.reads_pieces else 32
+        self.budget, self.padding = (16_384, 2_048) if self.on_gpu else (512, cpu_padding)
 
     def run(self, feed: Mapping[str, Ints | Floats]) -> list[Floats]:
         started = time.perf_counter()

@@ -4,24 +4,31 @@ import logging
 import pickle
 import socket
 import threading
-import traceback
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
+import numpy as np
+
+from udserve.analysis.arcs import DISTANCE_CLASSES, choose_heads
+from udserve.analysis.features import Lexicon
+from udserve.arrays import bounds_of
 from udserve.errors import UdserveError, WorkerError
 from udserve.jobs import Job
 from udserve.options import Options
 from udserve.pipeline import run_jobs
 from udserve.runtime.devices import Device
-from udserve.runtime.messages import HEADER_SIZE, Result, frame
+from udserve.runtime.messages import HEADER_SIZE, Report, Result, frame
 from udserve.runtime.model import Registry
+from udserve.runtime.tally import Tally
+from udserve.segmentation.layout import Layout
 
 logger = logging.getLogger("udserve")
 
 
 def work(lanes: Sequence[socket.socket], device: Device, memory_budget: int) -> None:
     """Serve each lane on a thread of its own, until the front process closes it."""
+    _compile_kernels()
     registry = Registry(device, memory_budget)
     threads = [threading.Thread(target=_serve_lane, args=(lane, registry)) for lane in lanes]
     for thread in threads:
@@ -36,29 +43,33 @@ def _serve_lane(lane: socket.socket, registry: Registry) -> None:
             lane.sendall(frame(_run(pickle.load(incoming), registry)))
 
 
-def _run(jobs: list[Job], registry: Registry) -> list[Result]:
+def _run(jobs: list[Job], registry: Registry) -> Report:
+    tally = Tally()
+
+    def run_group(group: list[Job]) -> Sequence[Result]:
+        try:
+            model = registry.get(group[0].options.model)
+            tally.lap("load")
+            return run_jobs(model, group, tally)
+        except Exception as error:
+            if len(group) > 1:  # one request's fault must not fail its batch mates
+                return [run_group([job])[0] for job in group]
+            if isinstance(error, UdserveError):
+                return [error]
+            logger.exception("a job failed")
+            return [WorkerError("an internal error occurred; see the server's log")]
+
     groups: dict[Options, list[int]] = defaultdict(list)
     for index, job in enumerate(jobs):
         groups[job.options].append(index)
     results: dict[int, Result] = {}
-    for options, indices in groups.items():
-        outcome = _run_group([jobs[index] for index in indices], options, registry)
-        results.update(zip(indices, outcome, strict=True))
-    return [results[index] for index in range(len(jobs))]
+    for indices in groups.values():
+        results.update(zip(indices, run_group([jobs[index] for index in indices]), strict=True))
+    return Report([results[index] for index in range(len(jobs))], tally, registry.loaded())
 
 
-def _run_group(jobs: list[Job], options: Options, registry: Registry) -> Sequence[Result]:
-    try:
-        return run_jobs(registry.get(options.model), jobs)
-    except Exception as error:
-        if len(jobs) > 1:  # one request's fault must not fail its batch mates
-            return [_run_group([job], options, registry)[0] for job in jobs]
-        if isinstance(error, UdserveError):
-            return [error]
-        logger.error("%s in a worker\n%s", type(error).__name__, stack_of(error))
-        return [WorkerError("an internal error occurred; see the server's log")]
-
-
-def stack_of(error: Exception) -> str:
-    """Without the exception's message, which may quote a user's text."""
-    return "".join(traceback.format_tb(error.__traceback__))
+def _compile_kernels() -> None:
+    """So that the first request does not have to wait for it."""
+    Layout("a", Lexicon(["a"], 1), 1)
+    queries, keys = np.zeros((1, 1 + DISTANCE_CLASSES), np.float32), np.zeros((1, 1), np.float32)
+    choose_heads(queries, keys, bounds_of([1]))

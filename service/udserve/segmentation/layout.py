@@ -1,6 +1,6 @@
 """A text as the segmenter's network reads it.
 
-The network classifies characters, but its BiLSTM steps over atoms: runs of letters, runs of
+The network classifies characters, but its encoder steps over atoms: runs of letters, runs of
 digits, and single other characters. That takes a fifth of the steps and lets it know words.
 """
 
@@ -11,10 +11,11 @@ import numpy as np
 import regex
 
 from udserve.analysis.features import Lexicon, hash_span, mix
+from udserve.analysis.subwords import Subwords
 from udserve.arrays import Ints, bounds_of, ranges
 from udserve.characters import CASELESS, DIGIT, LOWER, MARK, SPACE, describe
 from udserve.jit import kernel
-from udserve.runtime.batching import batches_by_length, grid_feed
+from udserve.runtime.batching import grid_batches
 from udserve.segmentation.whitespace import LINE_BREAK, PARAGRAPH_BREAK
 
 # The network's outputs for a character. Each is conditional on the first or the first two.
@@ -35,6 +36,7 @@ class Layout:
         )
         words = lexicon.of_spans(characters, starts, ends)
         self._atom_features = np.concatenate((words, spacing[:, None]), axis=1)
+        self._text, self._atom_spans = text, (starts, ends)
         self._atom_bounds = bounds_of(ends - starts)  # in visible characters
         paragraphs = _blocks(PARAGRAPH_BREAK, text, starts)
         # The network reads each block on its own, and a block's end is a sentence's end.
@@ -42,7 +44,9 @@ class Layout:
         self.block_ends = self._atom_bounds[self._block_bounds[1:]] - 1
         self.paragraph_ends = self._atom_bounds[paragraphs[1:]] - 1
 
-    def feeds(self, budget: int, padding: int) -> Iterator[tuple[Ints, dict[str, Ints]]]:
+    def feeds(
+        self, budget: int, padding: int, subwords: Subwords | None
+    ) -> Iterator[tuple[Ints, dict[str, Ints]]]:
         """Batches for the network, each with the visible characters that it classifies.
 
         A long block is read in overlapping windows, placed from its own start.
@@ -60,7 +64,13 @@ class Layout:
             ],
             np.int64,
         ).reshape(-1, 4)
-        for rows in batches_by_length(windows[:, 3] - windows[:, 0], budget, padding):
+        if subwords:
+            atoms = self._spelt_atoms()
+            pieces = subwords.split([atoms[start:end] for start, *_, end in windows], space="")
+            batches = subwords.batches(pieces, budget, padding)
+        else:
+            batches = grid_batches(windows[:, 3] - windows[:, 0], budget, padding)
+        for rows, encoder_feed in batches:
             starts, core_starts, core_ends, ends = windows[rows].T
             lengths, core_lengths = ends - starts, core_ends - core_starts
             core = ranges(core_starts, core_lengths)
@@ -74,9 +84,16 @@ class Layout:
                     "features": self._atom_features.take(ranges(starts, lengths), axis=0),
                     "characters": self._character_features.take(characters, axis=0),
                     "atoms": in_batch.repeat(sizes),
-                    **grid_feed(lengths),
+                    **encoder_feed,
                 },
             )
+
+    def _spelt_atoms(self) -> list[str]:
+        """With one space before those that follow whitespace or open the text."""
+        starts, ends = self._atom_spans
+        spaced = (starts != np.append(-1, ends[:-1])).tolist()
+        spans = zip(spaced, starts.tolist(), ends.tolist(), strict=True)
+        return [" " * space + self._text[start:end] for space, start, end in spans]
 
 
 def _blocks(separator: "regex.Pattern[str]", text: str, atom_starts: Ints) -> list[int]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from udserve.analysis.features import Lexicon
+from udserve.analysis.subwords import Subwords
 from udserve.arrays import Floats, bounds_of
 from udserve.document import Sentence
 from udserve.formats.pieces import Piece
@@ -27,6 +28,7 @@ class Segmenter:
     character_buckets: int
     spaces_in_words: bool
     expansions: Expansions
+    subwords: Subwords | None
 
     def segment(self, pieces: Sequence[Piece], options: Options) -> list[list[Sentence]]:
         """The sentences of each piece. The pieces are read together, as paragraphs of one text."""
@@ -54,6 +56,7 @@ class Segmenter:
 
     def _scores(self, layout: Layout) -> Floats:
         scores = np.empty((len(layout.visible), 4), np.float32)
-        for characters, feed in layout.feeds(2 * self.network.budget, 2 * self.network.padding):
+        budget, padding = 2 * self.network.budget, 2 * self.network.padding
+        for characters, feed in layout.feeds(budget, padding, self.subwords):
             (scores[characters],) = self.network.run(feed)
         return scores

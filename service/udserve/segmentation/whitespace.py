@@ -19,6 +19,9 @@ _INVISIBLE_GAP = regex.compile(
     rf"(?<![^{SPACES}]){_IGNORABLE}++|(?<!{_LOOSE}){_LOOSE}++(?![^{SPACES}])", regex.VERSION1
 )
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
+_UNESCAPES = {escaped: character for character, escaped in _ESCAPES.items()}
+_ESCAPE = regex.compile(r"\\(?:u([0-9A-Fa-f]{4})|.)")
+_UNPRINTABLE = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\ufffe\uffff]")
 _ESCAPED = regex.compile(rf"[{SPACES}{_IGNORABLE}\p{{Cc}}|\\]")
 
 
@@ -28,10 +31,20 @@ def blank_invisible_gaps(text: str) -> str:
 
 
 def escape(text: str) -> str:
-    return _ESCAPED.sub(lambda match: _ESCAPES.get(match[0]) or code_units(match[0]), text)
+    return _ESCAPED.sub(lambda match: _ESCAPES.get(match[0]) or _code_units(match[0]), text)
 
 
-def code_units(character: str) -> str:
+def unescape(value: str) -> str:
+    text = _ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else _UNESCAPES.get(m[0], m[0]), value)
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def printable(text: str) -> str:
+    """Safe on one line, and in XML."""
+    return _UNPRINTABLE.sub(lambda match: _code_units(match[0]), text)
+
+
+def _code_units(character: str) -> str:
     """`\\uXXXX`, or a surrogate pair of those."""
     units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).upper()
     return "\\u" + units.replace(" ", "\\u")

@@ -42,8 +42,14 @@ def staged(folder: Path) -> Iterator[Path]:
 def write_model(
     folder: Path, recipe: Recipe, segmenter: TrainedSegmenter, parser: TrainedParser
 ) -> Manifest:
-    export_segmenter(segmenter.network, folder)
-    (save_adapters if recipe.parser.transformer else export_parser)(parser.network, folder)
+    if recipe.segmenter.transformer:
+        save_adapters({"segmenter": segmenter.network, "parser": parser.network}, folder)
+    elif recipe.parser.transformer:
+        export_segmenter(segmenter.network, folder)
+        save_adapters({"parser": parser.network}, folder)
+    else:
+        export_segmenter(segmenter.network, folder)
+        export_parser(parser.network, folder)
     vocabularies = Vocabularies(
         segmenter_words=list(segmenter.lexicon.vocabulary),
         segmenter_buckets=segmenter.lexicon.buckets,

@@ -14,6 +14,7 @@ from udserve_trainer.export.graph import Array, Graph, array, write_graphs
 from udserve_trainer.networks.layers import BiLstm, WordEmbedding
 from udserve_trainer.networks.parser import LEAK, Parser
 from udserve_trainer.networks.segmenter import Segmenter
+from udserve_trainer.networks.transformer import AdaptedTransformer
 
 
 def export_segmenter(network: Segmenter, folder: Path) -> None:
@@ -27,7 +28,7 @@ def export_parser(network: Parser, folder: Path) -> None:
 
 def _segmenter(network: Segmenter, graph: Graph) -> None:
     vectors = _embed(graph, network.embedding, FEATURE_COUNT + 1)
-    states = bilstm.encode(graph, network.encoder, vectors)
+    states = _encode(graph, network.encoder, vectors)
     context = _read_states(graph, network.encoder, states, network.context)
     context = graph.op("Gather", context, graph.input("atoms", "C"))
     rows = graph.input("characters", "C", CHARACTER_FEATURES)
@@ -38,10 +39,7 @@ def _segmenter(network: Segmenter, graph: Graph) -> None:
 def _parser(network: Parser, graph: Graph) -> None:
     encoder = network.encoder
     vectors = _embed(graph, network.embedding, FEATURE_COUNT)
-    if isinstance(encoder, BiLstm):
-        states = bilstm.encode(graph, encoder, vectors)
-    else:
-        states = transformer.encode(graph, encoder)
+    states = _encode(graph, encoder, vectors)
 
     shortcut = graph.bounded_affine(vectors, 1.0, *_weights(network.tag_shortcut))
     hidden = graph.op("Add", _read_states(graph, encoder, states, network.tag_hidden), shortcut)
@@ -69,6 +67,12 @@ def _embed(graph: Graph, embedding: WordEmbedding, columns: int) -> str:
     rows = graph.op("Slice", features, [1], [columns], [1])
     spellings = graph.look_up(array(embedding.spellings), rows, summed=True)
     return graph.op("Tanh", graph.op("Concat", words, spellings, axis=1))
+
+
+def _encode(graph: Graph, encoder: AdaptedTransformer | BiLstm, vectors: str) -> str:
+    if isinstance(encoder, BiLstm):
+        return bilstm.encode(graph, encoder, vectors)
+    return transformer.encode(graph, encoder)
 
 
 def _read_states(graph: Graph, encoder: nn.Module, states: str, layer: nn.Linear) -> str:

@@ -8,8 +8,8 @@ from torch.nn.functional import cross_entropy, leaky_relu
 
 from udserve.analysis.arcs import DISTANCE_CLASS, DISTANCE_CLASSES, FARTHEST
 from udserve.runtime.manifest import Labels
-from udserve_trainer.networks.layers import Batch, BiLstm, WordEmbedding
-from udserve_trainer.networks.transformer import AdaptedTransformer
+from udserve_trainer.networks.layers import Batch, WordEmbedding
+from udserve_trainer.networks.transformer import make_encoder
 from udserve_trainer.recipe import ParserRecipe
 
 IGNORED = -100  # a target that adds no loss
@@ -32,11 +32,7 @@ class Parser(nn.Module):
     ) -> None:
         super().__init__()
         self.embedding = WordEmbedding(recipe, words, pretrained)
-        self.encoder = (
-            AdaptedTransformer(recipe.transformer, recipe.layers, recipe.rank, recipe.dropout)
-            if recipe.transformer
-            else BiLstm(self.embedding.width, recipe.units, recipe.layers, recipe.dropout)
-        )
+        self.encoder = make_encoder(recipe, self.embedding.width)
         self.dropout = nn.Dropout(recipe.dropout)
         self.smoothing = recipe.label_smoothing
         self.tag_counts = [len(values) for values in labels.tag_sets()]

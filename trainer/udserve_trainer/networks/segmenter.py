@@ -1,11 +1,12 @@
-"""The segmenter: a BiLSTM over atoms, and a small classifier for each character."""
+"""The segmenter: an encoder over atoms, and a small classifier for each character."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from udserve.segmentation.layout import ENDS_SENTENCE, ENDS_WORD
-from udserve_trainer.networks.layers import Batch, BiLstm, WordEmbedding, small_table, sum_rows
+from udserve_trainer.networks.layers import Batch, WordEmbedding, small_table, sum_rows
+from udserve_trainer.networks.transformer import make_encoder
 from udserve_trainer.recipe import SegmenterRecipe
 
 _DECISION_WEIGHTS = (1.0, 1.0, 2.0, 1.0)
@@ -20,7 +21,7 @@ class Segmenter(nn.Module):
         self.embedding = WordEmbedding(recipe, words, pretrained)
         self.dropout = nn.Dropout(recipe.dropout)
         self.character_dropout = recipe.word_dropout
-        self.encoder = BiLstm(self.embedding.width, recipe.units, recipe.layers, recipe.dropout)
+        self.encoder = make_encoder(recipe, self.embedding.width)
         self.context = nn.Linear(self.encoder.width, recipe.character_width)
         self.characters = small_table(recipe.character_buckets, recipe.character_width)
         self.output = nn.Linear(recipe.character_width, len(_DECISION_WEIGHTS))

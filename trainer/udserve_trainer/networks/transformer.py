@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
 
-from udserve_trainer.networks.layers import Batch
+from udserve_trainer.networks.layers import Batch, BiLstm
 from udserve_trainer.pretrained import load_transformer
+from udserve_trainer.recipe import NetworkRecipe
 
 
 class Adapted(nn.Module):
@@ -24,12 +26,21 @@ class Adapted(nn.Module):
         self.down = nn.Parameter(torch.randn(rank, base.in_features) * base.in_features**-0.5)
         self.up = nn.Parameter(torch.zeros(base.out_features, rank))
 
+    @cached_property
+    def _half_weight(self) -> Tensor:
+        """Autocast would convert a frozen weight again at every step."""
+        return self.base.weight.bfloat16()
+
     def merged_weight(self) -> Tensor:
         return self.base.weight + self.up @ self.down
 
     def forward(self, inputs: Tensor) -> Tensor:
         flat = inputs.flatten(0, -2)
-        outputs = torch.addmm(self.base(flat), flat @ self.down.T, self.up.T)
+        weight = self.base.weight
+        if torch.is_autocast_enabled(flat.device.type):
+            flat, weight = flat.bfloat16(), self._half_weight
+        outputs = nn.functional.linear(flat, weight, self.base.bias)
+        outputs.addmm_(flat @ self.down.T, self.up.T.to(outputs.dtype))
         return outputs.view(*inputs.shape[:-1], -1)
 
 
@@ -71,3 +82,9 @@ class AdaptedTransformer(nn.Module):
             hook.remove()
             layer.centre, square = torch.stack(seen[layer]).mean(dim=0)
             layer.spread = (square - layer.centre**2).clamp(min=1e-6).sqrt()
+
+
+def make_encoder(recipe: NetworkRecipe, input_width: int) -> AdaptedTransformer | BiLstm:
+    if recipe.transformer:
+        return AdaptedTransformer(recipe.transformer, recipe.layers, recipe.rank, recipe.dropout)
+    return BiLstm(input_width, recipe.units, recipe.layers, recipe.dropout)

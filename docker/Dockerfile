@@ -1,0 +1,52 @@
+# From the repository's root: docker build -f docker/Dockerfile --target cpu|cuda|trainer .
+ARG BASE=python:3.11-slim-bookworm
+
+FROM ${BASE} AS source
+COPY pyproject.toml README.md LICENSE /source/
+COPY service /source/service
+COPY trainer /source/trainer
+COPY models/en_ewt /source/models/en_ewt
+ENV PIP_NO_CACHE_DIR=1
+RUN python3 -m venv /opt/udserve
+
+FROM source AS cpu-packages
+# The CPU build of ONNX Runtime is a fraction of the size, and the two cannot be installed together.
+RUN /opt/udserve/bin/pip install /source \
+    && /opt/udserve/bin/pip uninstall --yes onnxruntime-gpu \
+    && /opt/udserve/bin/pip install onnxruntime
+
+FROM source AS cuda-packages
+RUN /opt/udserve/bin/pip install "/source[cuda]"
+
+FROM source AS trainer-packages
+RUN /opt/udserve/bin/pip install "/source[train]"
+
+# Nothing is written outside /tmp, so the root file system can be read-only.
+FROM ${BASE} AS runtime
+ENV PATH=/opt/udserve/bin:$PATH HOME=/tmp NUMBA_CACHE_DIR=/tmp/numba UDSERVE_MODELS=/models
+COPY models /models
+USER 10001:10001
+
+FROM runtime AS trainer
+COPY --from=trainer-packages /opt/udserve /opt/udserve
+COPY trainer/recipes /recipes
+# PyTorch looks the user's name up, and this one has no entry in /etc/passwd.
+ENV USER=udserve
+WORKDIR /work
+ENTRYPOINT ["udserve-train"]
+
+FROM runtime AS server
+ENV UDSERVE_HOST=0.0.0.0 UDSERVE_PORT=8000 UDSERVE_PRELOAD=en_ewt
+EXPOSE 8000
+HEALTHCHECK --interval=10s --start-period=60s \
+    CMD ["python", "-c", "import os, urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:' + os.environ['UDSERVE_PORT'] + '/healthz')"]
+ENTRYPOINT ["udserve"]
+CMD ["serve"]
+
+FROM server AS cuda
+COPY --from=cuda-packages /opt/udserve /opt/udserve
+ENV UDSERVE_DEVICE=cuda NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
+
+FROM server AS cpu
+COPY --from=cpu-packages /opt/udserve /opt/udserve
+ENV UDSERVE_DEVICE=cpu

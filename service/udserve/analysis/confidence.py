@@ -1,0 +1,31 @@
+"""The network's probabilities for its own choices, in a sentence's fields and in MISC."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from udserve.arrays import Floats
+from udserve.document import UNKNOWN, Sentence
+
+
+def top_probability(logits: Floats) -> Floats:
+    probabilities: Floats = 1 / np.exp(logits - logits.max(axis=1, keepdims=True)).sum(axis=1)
+    return probabilities
+
+
+def add_confidence(
+    sentences: Sequence[Sentence], spans: Sequence[slice], column: str, probabilities: Floats
+) -> None:
+    values = probabilities.astype(float).round(3).tolist()
+    attribute = f"{column.capitalize()}Confidence="
+    for sentence, span in zip(sentences, spans, strict=True):
+        sentence.confidence = (sentence.confidence or {}) | {column: values[span]}
+        sentence.misc = [
+            f"{attribute}{value}" if misc == UNKNOWN else _replace(misc, attribute, value)
+            for misc, value in zip(sentence.misc, values[span], strict=True)
+        ]
+
+
+def _replace(misc: str, attribute: str, value: float) -> str:
+    kept = [item for item in misc.split("|") if not item.startswith(attribute)]
+    return "|".join([*kept, f"{attribute}{value}"])
