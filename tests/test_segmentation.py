@@ -60,6 +60,13 @@ def test_some_things_are_never_cut(before, whole, after):
 def test_some_things_are_always_cut():
     (sentence,) = segment("so—nice👍 (http://a.example).", NOWHERE)
     assert sentence.forms == ["so", "—", "nice", "👍", "(", "http://a.example", ")."]
+    (sentence,) = segment("\x1b[1;32mend.\0\0", NOWHERE)
+    assert sentence.forms == ["\x1b[1;32m", "end.", "\0\0"]
+
+
+def test_a_long_run_of_flags_is_cut_into_flags():
+    forms = [form for each in segment("🇳🇴" * 100_000, NOWHERE) for form in each.forms]
+    assert forms == ["🇳🇴"] * 100_000
 
 
 def test_no_break_falls_inside_a_grapheme_cluster():

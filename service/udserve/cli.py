@@ -11,6 +11,7 @@ from udserve.bulk import write_documents
 from udserve.errors import UdserveError
 from udserve.files import byte_progress, read_documents, read_json_lines
 from udserve.formats.writers import OUTPUTS, output_format
+from udserve.interpreter import collect_rarely, switch_often
 from udserve.logs import configure_logging
 from udserve.options import INPUTS, Options, TokenizerOptions, input_format
 from udserve.outputs import write_each
@@ -50,6 +51,7 @@ def serve(
     from udserve.api.settings import read_settings
 
     configure_logging(logging.INFO)
+    switch_often()
     serve(read_settings(host=host, port=port, models=models, device=device, workers=workers))
 
 
@@ -76,6 +78,7 @@ def parse(
     workers: Workers = None,
 ) -> None:
     """Parse files, or standard input, to standard output."""
+    collect_rarely()
     input, output, paths = input_format(input), output_format(output), files or []
     folder = Catalogue(models).servable(model).folder
     options = Options(folder, output, TokenizerOptions.parse(tokenizer), tagger, parser, confidence)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from udserve.errors import InputError
-from udserve.formats.json_input import JsonLine, read_json
+from udserve.formats.json_input import JsonInput, JsonLine
 from udserve.formats.pieces import CHUNK_SIZE, Document, decode
 
 Advance = Callable[[int], None]
@@ -35,10 +35,7 @@ def read_json_lines(
                 advance(len(line))
                 if not (content := line.removeprefix(codecs.BOM_UTF8).strip()):
                     continue
-                try:
-                    yield read_json(JsonLine, content).document(input_format)
-                except InputError as error:
-                    raise InputError(f"line {number}: {error}") from None
+                yield from JsonInput(JsonLine, content, f"line {number}: ").documents(input_format)
 
 
 def _read(path: Path, advance: Advance) -> Iterator[str]:

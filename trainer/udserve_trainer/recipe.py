@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
 
@@ -27,12 +27,19 @@ class NetworkRecipe(Section):
     adapter_learning_rate: float = 7e-4
 
     epochs: PositiveInt = 30  # passes over the treebank
+    # If set, `epochs` holds for a treebank of this many words, and grows as the square root of
+    # how much smaller the real one is.
+    epochs_for: PositiveInt | None = None
     distilled_epochs: float = 0  # passes over the teacher's text, mixed into those
     batch_size: PositiveInt = 800  # padded positions
     learning_rate: float = 3e-3
     weight_decay: float = 0.01
     dropout: float = 0.3
     word_dropout: float = 0.2
+
+    def scaled_to(self, words: int) -> Self:
+        epochs = self.epochs * ((self.epochs_for or words) / words) ** 0.5
+        return self.model_copy(update={"epochs": max(round(epochs), 1), "epochs_for": None})
 
 
 class ParserRecipe(NetworkRecipe):
@@ -92,7 +99,20 @@ class Recipe(Section):
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        """The key `base` names a file of settings that this one adds to."""
         try:
-            return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+            own = _read_toml(path)
+            base = _read_toml(path.parent / str(own.pop("base"))) if "base" in own else {}
+            return cls.model_validate(_merged(base, own))
         except (tomllib.TOMLDecodeError, UnicodeDecodeError, ValidationError) as error:
             raise InputError(f"{path}: {error}") from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+
+
+def _merged(base: Any, own: Any) -> Any:
+    if isinstance(base, dict) and isinstance(own, dict):
+        return base | {key: _merged(base.get(key), value) for key, value in own.items()}
+    return own + base if isinstance(base, list) and isinstance(own, list) else own

@@ -54,6 +54,7 @@ class TrainedParser(NamedTuple):
 def train_segmenter(
     corpus: Corpus, recipe: SegmenterRecipe, seed: int, checkpoint: Path
 ) -> TrainedSegmenter:
+    recipe = recipe.scaled_to(sum(map(len, corpus.gold)))
     atoms = chain.from_iterable(map(_ATOM.findall, corpus.training_forms()))
     lexicon, pretrained = build_vocabulary(atoms, recipe)
     tags = sorted({tag for sentence in corpus.gold for tag in sentence.upos})
@@ -75,6 +76,7 @@ def train_segmenter(
 def train_parser(
     corpus: Corpus, recipe: ParserRecipe, seed: int, checkpoint: Path
 ) -> TrainedParser:
+    recipe = recipe.scaled_to(sum(map(len, corpus.gold)))
     labels = collect_labels(corpus.gold)
     lexicon, pretrained = build_vocabulary(corpus.training_forms(), recipe)
     subwords = _subwords(recipe)

@@ -14,6 +14,7 @@ from udserve_trainer.recipe import NetworkRecipe
 
 _LONGEST_WORD = 24
 _PRETRAINED_WIDTH = 256
+_MULTILINGUAL_SIZE = 100_000  # pieces
 
 
 class Vocabulary(NamedTuple):
@@ -30,8 +31,13 @@ def build_vocabulary(forms: Iterable[str], recipe: NetworkRecipe) -> Vocabulary:
         return Vocabulary(Lexicon(_commonest(counts, recipe.vocabulary), recipe.buckets), None)
 
     tokenizer = load_tokenizer(recipe.vectors)
-    # A word that the pretrained model keeps whole has a good vector even if we never see it.
-    entries = tokenizer.decode_batch([[piece] for piece in range(tokenizer.get_vocab_size())])
+    if tokenizer.get_vocab_size() < _MULTILINGUAL_SIZE:
+        # A word that the pretrained model keeps whole has a good vector even if we never see it.
+        chosen = list(range(tokenizer.get_vocab_size()))
+    else:  # the stems of this language's words, for unknown words to borrow
+        seen = tokenizer.encode_batch([" " + word for word in counts], add_special_tokens=False)
+        chosen = sorted({word.ids[0] for word in seen if word.ids})
+    entries = tokenizer.decode_batch([[piece] for piece in chosen])
     counts.update(2 * sorted({fold(word) for word in map(str.strip, entries) if word.isalpha()}))
     words = _commonest(counts, recipe.vocabulary)
     table = load_transformer(recipe.vectors).get_input_embeddings().weight.detach()

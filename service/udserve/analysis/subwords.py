@@ -1,5 +1,6 @@
 """Word pieces, for encoders that are pretrained transformers."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -34,10 +35,9 @@ class Subwords:
         """`space` goes before each form, so that byte-level vocabularies see a word start."""
         forms = list({form for sentence in sentences for form in sentence})
         spelt = [space + form[:_LONGEST_FORM].translate(PLAIN_QUOTES) for form in forms]
-        encodings = self.tokenizer.encode_batch_fast(spelt, add_special_tokens=False)
         ids_of = {
-            form: _shorten(encoding.ids) or [self._closing]
-            for form, encoding in zip(forms, encodings, strict=True)
+            form: _shorten(ids) or [self._closing]
+            for form, ids in zip(forms, self._encode(spelt), strict=True)
         }
         return [
             Pieces(
@@ -46,6 +46,17 @@ class Subwords:
             )
             for sentence in sentences
         ]
+
+    def _encode(self, forms: list[str]) -> Iterator[list[int]]:
+        model = self.tokenizer.model
+        # SentencePiece marks a word start whether or not there is a space.
+        always_marks = type(model).__name__ == "Unigram"
+        encodings = self.tokenizer.encode_batch_fast(forms, add_special_tokens=False)
+        for form, encoding in zip(forms, encodings, strict=True):
+            if always_marks and not form.startswith(" "):
+                yield [piece.id for piece in model.tokenize(unicodedata.normalize("NFKC", form))]
+            else:
+                yield encoding.ids
 
     def batches(
         self, sentences: Sequence[Pieces], budget: int, padding: int

@@ -89,16 +89,19 @@ def _add_parsing_routes(app: FastAPI, service: Service) -> None:
     # A plain route answers first, because FastAPI's own would add a tenth to a short request.
     app.add_route("/process", exchange(), ["GET", "HEAD", "POST"], include_in_schema=False)
     app.post("/process", responses=openapi.REPLIES, openapi_extra=openapi.POST_PROCESS)(exchange())
+    app.get("/process", responses=openapi.REPLIES, openapi_extra=openapi.GET_PROCESS)(exchange())
     for path, step in _WEBLICHT_STEPS.items():
         app.add_route(f"/weblicht/{path}", exchange(step), ["POST"], include_in_schema=False)
-    for path in ("/process", "/models"):
-        app.add_route(path, options, ["OPTIONS"], include_in_schema=False)
 
+    @app.post("/models", summary="Models, for UDPipe's clients")
     @app.get("/models")
-    @app.api_route("/models", methods=["HEAD", "POST"], include_in_schema=False)
+    @app.api_route("/models", methods=["GET", "HEAD", "POST"], include_in_schema=False)
     def models() -> ModelsReply:
         """List the models."""
         return ModelsReply.of(service.catalogue.scan())
+
+    for path in ("/process", "/models"):
+        app.add_route(path, options, ["OPTIONS"], include_in_schema=False)
 
 
 def _add_operating_routes(
@@ -107,7 +110,7 @@ def _add_operating_routes(
     workers = service.pool.workers
 
     @app.get("/healthz", responses={503: {"model": Problem}})
-    @app.head("/healthz", include_in_schema=False)
+    @app.api_route("/healthz", methods=["GET", "HEAD"], include_in_schema=False)
     async def health() -> Status:
         """Fails while a worker is dead or stuck."""
         if not all(worker.healthy for worker in workers):
@@ -115,7 +118,7 @@ def _add_operating_routes(
         return Status()
 
     @app.get("/readyz", responses={503: {"model": Problem}})
-    @app.head("/readyz", include_in_schema=False)
+    @app.api_route("/readyz", methods=["GET", "HEAD"], include_in_schema=False)
     async def readiness() -> Status:
         """Passes once the workers and the preloaded models are warm, until shutdown begins."""
         if stopping.is_set():

@@ -11,8 +11,8 @@ from udserve.runtime.catalogue import DEFAULT_MODEL
 _TEXT = {"type": "string"}
 _PARAMETERS = {
     "model": _TEXT | {"default": DEFAULT_MODEL, "description": "Any name listed by /models."},
-    "input": _TEXT | {"enum": list(INPUTS)},
-    "output": _TEXT | {"enum": list(OUTPUTS)},
+    "input": _TEXT | {"examples": list(INPUTS), "description": "`name` or `name=options`."},
+    "output": _TEXT | {"examples": list(OUTPUTS), "description": "`name` or `name=options`."},
     "tokenizer": _TEXT | {"description": f"`;`-joined: {', '.join(TokenizerOptions._fields)}."},
     "tagger": _TEXT | {"description": "`none` leaves lemmas, tags and features as they are."},
     "parser": _TEXT | {"description": "`none` leaves heads and relations as they are."},
@@ -28,10 +28,11 @@ def _json_request() -> dict[str, Any]:
     return schema
 
 
+_QUERY = [{"name": name, "in": "query", "schema": schema} for name, schema in _PARAMETERS.items()]
+_DATA = {"name": "data", "in": "query", "required": True, "schema": _TEXT, "example": "Dogs bark."}
+GET_PROCESS = {"summary": "Process, as UDPipe does", "parameters": [_DATA, *_QUERY]}
 POST_PROCESS = {
-    "parameters": [
-        {"name": name, "in": "query", "schema": schema} for name, schema in _PARAMETERS.items()
-    ],
+    "parameters": _QUERY,
     "requestBody": {
         "content": {
             "text/plain": {"schema": _TEXT, "example": "Dogs bark."},

@@ -7,13 +7,12 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import IO, Literal, NamedTuple
 
-import orjson
 from python_multipart.multipart import parse_options_header
 
 from udserve.api.forms import PARAMETERS, Fields, read_multipart, read_urlencoded
 from udserve.api.schemas import ProcessRequest
 from udserve.errors import InputError
-from udserve.formats.json_input import read_json
+from udserve.formats.json_input import JsonInput, read_members
 from udserve.formats.pieces import CHUNK_SIZE, Document, decode
 
 _FORM_LABELS = (b"application/x-www-form-urlencoded", b"")
@@ -75,21 +74,23 @@ def _read_if_form(query: Fields, body: IO[bytes]) -> Fields:
 def _has_our_keys(body: IO[bytes]) -> bool:
     body.seek(0)
     try:
-        keys = orjson.loads(body.read().removeprefix(codecs.BOM_UTF8)).keys()
-    except orjson.JSONDecodeError:
+        keys = read_members(body.read().removeprefix(codecs.BOM_UTF8)).keys()
+    except InputError:
         return False
     return not keys.isdisjoint({"text", "sentences", "documents", *PARAMETERS})
 
 
 def _read_json(query: Fields, body: IO[bytes]) -> Submission:
+    for _ in _document(body).chunks:  # finds the line of any invalid UTF-8
+        pass
+    body.seek(0)
     content = body.read().removeprefix(codecs.BOM_UTF8)
-    request = read_json(ProcessRequest, content or b'{"text": ""}')
+    request = JsonInput(ProcessRequest, content or b'{"text": ""}')
     parameters = _parameters(query)
     for name in PARAMETERS:
-        if (value := getattr(request, name)) is not None:
+        if (value := getattr(request.fields, name)) is not None:
             parameters[name] = value if isinstance(value, str) else "" if value else "none"
-    documents = [request] if request.documents is None else request.documents
-    return Submission("json", parameters, (each.document("text") for each in documents))
+    return Submission("json", parameters, request.documents("text"))
 
 
 def _document(body: IO[bytes]) -> Document:

@@ -13,6 +13,7 @@ from contextlib import ExitStack, closing
 from typing import NamedTuple
 
 from udserve.errors import UdserveError, WorkerError
+from udserve.interpreter import collect_rarely, switch_often
 from udserve.jobs import Job
 from udserve.logs import configure_logging
 from udserve.runtime.devices import Device
@@ -144,6 +145,8 @@ def _start(lanes: Sequence[socket.socket], device: Device, memory: int, log_leve
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    collect_rarely()
+    switch_often()
     configure_logging(log_level or logging.WARNING)
 
     from udserve.runtime.worker import work  # only workers pay for Numba and ONNX Runtime

@@ -15,7 +15,10 @@ _JOINING = (
     r"\p{GCB=L}\p{GCB=V}\p{GCB=T}]"
 )
 _CLUSTERS = regex.compile(rf"(?s){_JOINING}(?:.?{_JOINING})*+")
-_GRAPHEME = regex.compile(r"\X")
+# `\X` alone would do, but in a run of flags it counts back to the start for each one.
+_GRAPHEME = regex.compile(
+    r"\p{GCB=Prepend}*+\p{RI}{1,2}[\p{GCB=Extend}\p{GCB=ZWJ}\p{GCB=SpacingMark}]*+|\X"
+)
 _STANDS_ALONE = regex.compile(r"[\u2014\u2015]++|\u2026++|[\p{Extended_Pictographic}\p{RI}]")
 
 _ADDRESS_HINT = re.compile(r"[.@:][\w/]")
@@ -34,6 +37,8 @@ _ADDRESS = regex.compile(
 )
 _BLOB = re.compile(r"[A-Za-z0-9]{48,}")  # a hash, a key or base64
 _SHORTEST_BLOB = 48
+# Control characters that are not whitespace, and terminal colour codes.
+_CONTROL = re.compile(r"[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f](?:(?<=\x1b)\[[\d;]{0,20}m|\0*+)")
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 
 
@@ -63,6 +68,8 @@ def find_guards(text: str, kinds: Ints) -> Guards:
 
 def _unbreakable_spans(text: str, kinds: Ints) -> Iterator[tuple[int, int, bool]]:
     """The patterns are slow, so they only see the stretches between spaces that could match."""
+    for control in _CONTROL.finditer(text):
+        yield *control.span(), True
     hints = [hint.start() for hint in _ADDRESS_HINT.finditer(text)]
     spaces = np.concatenate(([-1], (kinds == SPACE).nonzero()[0], [len(text)]))
     for index in (spaces[1:] - spaces[:-1] > _SHORTEST_BLOB).nonzero()[0]:

@@ -22,6 +22,7 @@ from udserve.segmentation.whitespace import LINE_BREAK, PARAGRAPH_BREAK
 ENDS_WORD, ENDS_TOKEN, ENDS_SENTENCE, EXPANDS = range(4)
 CHARACTER_FEATURES = 5
 _WINDOW, _MARGIN = 192, 20  # atoms
+_LONGEST_ATOM = 64  # characters; it bounds the memory of a batch
 
 
 class Layout:
@@ -123,8 +124,8 @@ def _find_atoms(
             left = right = start
             while right < size and kinds[right] != SPACE:
                 right += 1
-        end = start + 1
-        while end < right and (kinds[end] <= MARK or _run_together(kinds[start], kinds[end])):
+        end, reach = start + 1, min(right, start + _LONGEST_ATOM)
+        while end < reach and (kinds[end] <= MARK or _run_together(kinds[start], kinds[end])):
             end += 1
         starts[atoms], ends[atoms] = start, end
         spacing[atoms] = mix(np.int64(start == left), 2 + 2 * (end == right)) % atom_buckets
