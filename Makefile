@@ -19,16 +19,16 @@ test: $(VENV)/.everything
 bench: $(VENV)/.everything .venv-bench/.peers
 	$(BIN)/python benchmarks/run.py --data $(DATA) --peers .venv-bench/bin/python --device $(DEVICE) $(BENCH)
 
-MODEL ?= en_ewt
+# Scores the models on their test sets, and rewrites their cards and docs/accuracy.md.
 evaluate: $(VENV)/.everything
-	$(BIN)/udserve-train evaluate --model $(MODEL) --record $(DATA)/ud/r2.15/en_ewt/en_ewt-ud-test.conllu.xz
+	$(BIN)/python benchmarks/accuracy.py --data $(DATA) $(MODELS)
 
-# `make model-en_ewt-large` and `make model-en_ewt` retrain the shipped models.
-model-%: $(VENV)/.everything
+# `make model-en_ewt-large` and `make model-en_ewt` retrain those two, and so for each recipe.
+.SECONDEXPANSION:
+model-%: $(VENV)/.everything $$(if $$(findstring -large,$$*),,models/$$*-large/build.json)
 	$(BIN)/udserve-train train --recipe trainer/recipes/$*.toml --data $(DATA) --out models/$* --work runs/$*
 
-model-en_ewt: models/en_ewt-large/build.json
-
+.PRECIOUS: models/%/build.json
 models/%/build.json: models/%/adapters.safetensors | $(VENV)/.everything
 	$(BIN)/udserve-train export $*
 

@@ -149,3 +149,9 @@ def test_confidence_is_lower_where_the_text_is_unclear_and_is_never_doubled(engl
     reply = json.loads(parse(english, "We don't know.", confidence=True, output="json"))
     given = reply["documents"][0]["sentences"][0]["words"][0]["confidence"]
     assert rows(output)[0][9] == "UposConfidence={upos}|HeadConfidence={head}".format(**given)
+
+
+def test_words_that_the_rules_and_the_network_once_got_wrong(english):
+    (sentence,) = english("On Jan. 5 he read pages 3–5 of תפוח אדום.")
+    assert sentence.lemmas[1] == "January"
+    assert sentence.forms[-7:] == ["3", "–", "5", "of", "תפוח", "אדום", "."]

@@ -8,8 +8,9 @@ import regex
 
 from udserve.arrays import Ints
 
-# The kinds from LOWER to DIGIT run together into words.
-SPACE, INVISIBLE, MARK, LOWER, UPPER, CASELESS, DIGIT, UNSPACED, SYMBOL = range(1, 10)
+# The numbers are hashed into features, so they are part of the model format. Letters with no case
+# count as LOWER: a kind that a model never met would make it cut such words anywhere.
+SPACE, INVISIBLE, MARK, LOWER, UPPER, DIGIT, UNSPACED, SYMBOL = 1, 2, 3, 4, 5, 7, 8, 9
 
 PLAIN_QUOTES = str.maketrans("\u2018\u2019\u02bc\u201c\u201d", "'''\"\"")
 # Python's `isspace`, which the UD validator goes by.
@@ -24,9 +25,9 @@ _KINDS = regex.compile(
     r"(?P<mark>[\p{M}\p{GCB=Extend}\p{GCB=SpacingMark}\u200d])"
     r"|(?P<invisible>\p{Default_Ignorable_Code_Point})"
     r"|(?P<unspaced>[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}])"
-    r"|(?P<lower>\p{Ll})|(?P<upper>[\p{Lu}\p{Lt}])|(?P<caseless>\p{L})|(?P<digit>\p{Nd})"
+    r"|(?P<upper>[\p{Lu}\p{Lt}])|(?P<lower>\p{L})|(?P<digit>\p{Nd})"
 )
-_KIND_OF_GROUP = (MARK, INVISIBLE, UNSPACED, LOWER, UPPER, CASELESS, DIGIT)
+_KIND_OF_GROUP = (MARK, INVISIBLE, UNSPACED, UPPER, LOWER, DIGIT)
 # Filled in as characters turn up: describing all of Unicode would take seconds.
 _table = np.zeros(0x110000, np.int32)
 

@@ -15,7 +15,7 @@ from udserve.interpreter import collect_rarely, switch_often
 from udserve.logs import configure_logging
 from udserve.options import INPUTS, Options, TokenizerOptions, input_format
 from udserve.outputs import write_each
-from udserve.runtime.catalogue import DEFAULT_MODEL, Catalogue
+from udserve.runtime.catalogue import DEFAULT_MODEL, Catalogue, not_built
 from udserve.runtime.devices import DeviceChoice, choose_devices
 
 ModelName = Annotated[str, typer.Option(help="A treebank code, language code or name.")]
@@ -101,6 +101,22 @@ def list_models(models: ModelsFolder = None) -> None:
     for entry in Catalogue(models).scan():
         licence = (entry.manifest and entry.manifest.licence) or "licence not stated"
         print(f"{entry.name:16}{licence:20}{entry.problem or ', '.join(entry.aliases)}".rstrip())
+
+
+@app.command()
+def install(
+    names: Annotated[list[str], typer.Argument(help="Models, by the names of their folders.")],
+    source: Annotated[
+        str, typer.Option("--from", help="A checkout, a folder of models, or hf:OWNER/REPOSITORY.")
+    ],
+    models: Annotated[Path, typer.Option(envvar="UDSERVE_MODELS")] = Path("models"),
+) -> None:
+    """Copy models into the models folder, and verify their checksums."""
+    from udserve.install import install
+
+    for name in names:
+        built = install(name, source, models).built_files(models / name) is not None
+        print(f"installed {models / name}" if built else not_built(name))
 
 
 def run(command: typer.Typer) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from udserve.runtime.manifest import ADAPTERS, Manifest
+from udserve.runtime.manifest import ADAPTERS, CARD, Manifest
 from udserve_trainer.evaluation import score_table
 from udserve_trainer.recipe import Recipe
 
@@ -40,4 +40,4 @@ def write_card(folder: Path, manifest: Manifest) -> None:
         for source in manifest.sources:
             name = f"[{source.name}]({source.url})" if source.url else source.name
             lines.append(f"| {name} | {source.licence} | {source.credit} |")
-    (folder / "README.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    (folder / CARD).write_text("\n".join(lines) + "\n", encoding="utf-8")

@@ -1,6 +1,6 @@
 """Sentences as the parser's inputs and targets."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import chain
@@ -34,6 +34,23 @@ def collect_labels(sentences: Sequence[Sentence]) -> Labels:
         sorted({*common_rules, LemmaRule().label()}) if rules else [UNKNOWN],
         sorted(deprels) or ["dep"],
     )
+
+
+def learn_lemmas(sentences: Sequence[Sentence]) -> dict[str, dict[str, str]]:
+    """By UPOS and form, the lemmas that differ from the form and on which the treebank agrees."""
+    seen = defaultdict(set)
+    for sentence in sentences:
+        rules = _label_columns(sentence)[3]
+        for *word, lemma, rule in zip(
+            sentence.upos, sentence.forms, sentence.lemmas, rules, strict=True
+        ):
+            if rule:
+                seen[tuple(word)].add(lemma)
+    known: dict[str, dict[str, str]] = defaultdict(dict)
+    for (upos, form), (lemma, *others) in sorted(seen.items()):
+        if lemma != form and not others:
+            known[upos][form] = lemma
+    return dict(known)
 
 
 class ParserExamples:

@@ -18,7 +18,7 @@ from udserve_trainer.loop import Data, Examples, Network, fit, to_tensors
 from udserve_trainer.networks.parser import Parser
 from udserve_trainer.networks.segmenter import Segmenter
 from udserve_trainer.networks.transformer import AdaptedTransformer
-from udserve_trainer.parser_data import ParserExamples, collect_labels
+from udserve_trainer.parser_data import ParserExamples, collect_labels, learn_lemmas
 from udserve_trainer.pretrained import load_tokenizer
 from udserve_trainer.recipe import NetworkRecipe, ParserRecipe, SegmenterRecipe
 from udserve_trainer.segmenter_data import SegmenterExamples, learn_expansions
@@ -49,6 +49,7 @@ class TrainedParser(NamedTuple):
     network: Parser
     lexicon: Lexicon
     labels: Labels
+    lemmas: dict[str, dict[str, str]]
 
 
 def train_segmenter(
@@ -85,7 +86,7 @@ def train_parser(
     network = Parser(recipe, labels, len(lexicon.vocabulary), pretrained)
     fit(network, data, recipe, seed, checkpoint)
     _calibrate(network, data.gold)
-    return TrainedParser(network, lexicon, labels)
+    return TrainedParser(network, lexicon, labels, learn_lemmas(corpus.gold))
 
 
 def _subwords(recipe: NetworkRecipe) -> Subwords | None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from udserve.document import NO_HEAD, Sentence
 from udserve.errors import InputError
+from udserve.install import check_replaceable, staged
 from udserve.options import Options
 from udserve.runtime.catalogue import Catalogue
 from udserve.runtime.manifest import Manifest
@@ -12,7 +13,7 @@ from udserve.runtime.model import Model
 from udserve_trainer.card import write_card
 from udserve_trainer.distillation import label_texts
 from udserve_trainer.evaluation import evaluate
-from udserve_trainer.export.folder import check_replaceable, staged, write_model
+from udserve_trainer.export.folder import write_model
 from udserve_trainer.recipe import Recipe
 from udserve_trainer.stages import Corpus, train_parser, train_segmenter
 from udserve_trainer.treebank import read_treebank

@@ -1,6 +1,6 @@
 """Fills the lemma, tag and tree columns of sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, pairwise
 from operator import call
 
@@ -27,6 +27,7 @@ class Analyser:
         labeller: Network,
         lexicon: Lexicon,
         labels: Labels,
+        lemmas: Mapping[str, Mapping[str, str]],
         subwords: Subwords | None,
     ) -> None:
         self.parser, self.labeller = parser, labeller
@@ -34,6 +35,9 @@ class Analyser:
         self._tags = [np.array(values, object) for values in labels.tag_sets()[:3]]
         self._tag_spans = list(pairwise(bounds_of(map(len, labels.tag_sets())).tolist()))
         self._deprels = np.array([*labels.deprels, "root"], object)
+        self._known_lemmas = {
+            (form, upos): lemma for upos, known in lemmas.items() for form, lemma in known.items()
+        }
         self._rules = np.array(
             [
                 (lambda _: UNKNOWN) if label == UNKNOWN else LemmaRule.parse(label).function()
@@ -85,7 +89,8 @@ class Analyser:
             values[logits.argmax(axis=1)].tolist()
             for values, logits in zip(self._tags, tag_scores, strict=True)
         ]
-        lemmas = list(map(call, self._rules[rule_scores.argmax(axis=1)].tolist(), forms))
+        by_rule = map(call, self._rules[rule_scores.argmax(axis=1)].tolist(), forms)
+        lemmas = list(map(self._known_lemmas.get, zip(forms, columns[0], strict=True), by_rule))
         for word in [word for word, lemma in enumerate(lemmas) if not lemma]:
             ranked = self._rules[np.argsort(-rule_scores[word], kind="stable")]
             lemmas[word] = next(filter(None, (rule(forms[word]) for rule in ranked)), forms[word])

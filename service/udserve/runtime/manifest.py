@@ -12,6 +12,7 @@ from udserve.segmentation.multiwords import Expansions
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+CARD = "README.md"
 VOCABULARIES = "vocabularies.json"
 ADAPTERS = "adapters.safetensors"
 TOKENIZER = "tokenizer.json"
@@ -44,6 +45,7 @@ class Vocabularies(Record):
     parser_words: list[str]
     parser_buckets: int
     labels: Labels
+    lemmas: dict[str, dict[str, str]]  # by UPOS and form; these beat the rules
 
 
 class Source(Record):

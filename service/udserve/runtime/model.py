@@ -53,6 +53,7 @@ class Model:
             Network(folder, "labeller", device),
             Lexicon(vocabularies.parser_words, vocabularies.parser_buckets),
             vocabularies.labels,
+            vocabularies.lemmas,
             subwords if parser.reads_pieces else None,
         )
         size = sum((folder / name).stat().st_size for name in files)

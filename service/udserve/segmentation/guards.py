@@ -19,7 +19,7 @@ _CLUSTERS = regex.compile(rf"(?s){_JOINING}(?:.?{_JOINING})*+")
 _GRAPHEME = regex.compile(
     r"\p{GCB=Prepend}*+\p{RI}{1,2}[\p{GCB=Extend}\p{GCB=ZWJ}\p{GCB=SpacingMark}]*+|\X"
 )
-_STANDS_ALONE = regex.compile(r"[\u2014\u2015]++|\u2026++|[\p{Extended_Pictographic}\p{RI}]")
+_STANDS_ALONE = regex.compile(r"[\u2013-\u2015]++|\u2026++|[\p{Extended_Pictographic}\p{RI}]")
 
 _ADDRESS_HINT = re.compile(r"[.@:][\w/]")
 _NOT_IN_URL = (

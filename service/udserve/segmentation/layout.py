@@ -13,7 +13,7 @@ import regex
 from udserve.analysis.features import Lexicon, hash_span, mix
 from udserve.analysis.subwords import Subwords
 from udserve.arrays import Ints, bounds_of, ranges
-from udserve.characters import CASELESS, DIGIT, LOWER, MARK, SPACE, describe
+from udserve.characters import DIGIT, LOWER, MARK, SPACE, UPPER, describe
 from udserve.jit import kernel
 from udserve.runtime.batching import grid_batches
 from udserve.segmentation.whitespace import LINE_BREAK, PARAGRAPH_BREAK
@@ -147,5 +147,5 @@ def _find_atoms(
 
 @kernel
 def _run_together(first: int, second: int) -> bool:
-    both_letters = LOWER <= first <= CASELESS and LOWER <= second <= CASELESS
+    both_letters = LOWER <= first <= UPPER and LOWER <= second <= UPPER
     return both_letters or first == second == DIGIT

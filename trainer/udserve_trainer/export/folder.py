@@ -1,14 +1,8 @@
 """Writes a model folder."""
 
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from udserve.errors import InputError
 from udserve.runtime.manifest import (
-    MANIFEST,
     VOCABULARIES,
     Manifest,
     Source,
@@ -19,24 +13,6 @@ from udserve_trainer.export.adapters import build_from_adapters, save_adapters
 from udserve_trainer.export.networks import export_parser, export_segmenter
 from udserve_trainer.recipe import Recipe
 from udserve_trainer.stages import TrainedParser, TrainedSegmenter
-
-
-def check_replaceable(folder: Path) -> None:
-    if folder.exists() and not (folder / MANIFEST).exists() and any(folder.iterdir()):
-        raise InputError(f"{folder} is not a model folder, so it will not be replaced")
-
-
-@contextmanager
-def staged(folder: Path) -> Iterator[Path]:
-    """An empty folder that takes the place of `folder` only once it is complete."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
-        (new := Path(scratch, folder.name)).mkdir()
-        yield new
-        check_replaceable(folder)
-        if folder.exists():
-            shutil.move(folder, Path(scratch, ".replaced"))
-        new.rename(folder)
 
 
 def write_model(
@@ -59,6 +35,7 @@ def write_model(
         parser_words=list(parser.lexicon.vocabulary),
         parser_buckets=parser.lexicon.buckets,
         labels=parser.labels,
+        lemmas=parser.lemmas,
     )
     (folder / VOCABULARIES).write_text(vocabularies.model_dump_json(), encoding="utf-8")
     texts = recipe.distillation.text if recipe.distillation else []
