@@ -5,7 +5,6 @@ It runs in the peers' own environment too, so each system is imported only when 
 """
 
 import json
-import resource
 import statistics
 import sys
 import time
@@ -78,7 +77,8 @@ def main(system, model, warm_up, *tasks):
             results.append((statistics.median if task == "median" else sum)(times))
         else:
             results.append(seconds(run[task], text))
-    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    # Not `getrusage`, whose peak includes that of the parent process.
+    memory = 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
     json.dump({"results": results, "memory": memory}, sys.stdout)
 
 

@@ -16,10 +16,10 @@ def main(path: str) -> None:
     for name, las in PUBLISHED.items():
         axes.axhline(las, color="0.6", linestyle="--", linewidth=0.8)
         label = f"{name}: {las} (published; speed not measured)"
-        axes.text(0.3, las + 0.08, label, transform=axes.get_yaxis_transform(), c="0.35", size=8)
+        axes.text(0.01, las + 0.08, label, transform=axes.get_yaxis_transform(), c="0.35", size=8)
     for name, point in json.load(sys.stdin).items():
         axes.scatter(*point, color="C0" if name.startswith("udserve") else "C1", zorder=3)
-        axes.annotate(name, point, (0, 7), textcoords="offset points", ha="center")
+        axes.annotate(name, point, (0, -15), textcoords="offset points", ha="center")
     axes.set(xscale="log", xlabel="Words a second", ylabel="LAS from raw text, EWT test set")
     axes.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_formatter=NullFormatter())
     axes.margins(0.2, 0.12)

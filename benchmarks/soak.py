@@ -33,10 +33,20 @@ def client(server: Server, sentences: int, pause: float, until: float) -> list[f
     return times
 
 
-def main() -> None:
-    options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("--minutes", type=float, default=10)
-    seconds = 60 * options.parse_args().minutes
+def memory(server: Server, field: str = "VmRSS") -> str:
+    return ", ".join(f"{size / 1e6:.0f}" for size in server.memory(field))
+
+
+def largest_requests(count: int) -> None:
+    pick = random.Random()
+    with running_server("cpu", made_up(pick, 1000)) as server:
+        for _ in range(count):
+            text = made_up(pick, 100_000)
+            server.seconds(Request((10 * text)[:100_000_000].rpartition(b" ")[0]))
+            print(f"MB by process {memory(server)}; at the peak {memory(server, 'VmHWM')}")
+
+
+def mixed_load(seconds: float) -> None:
     with (
         running_server("cpu", made_up(random.Random(), 1000)) as server,
         ThreadPoolExecutor() as threads,
@@ -49,8 +59,7 @@ def main() -> None:
         }
         for tenth in range(1, 11):
             time.sleep(seconds / 10)
-            sizes = ", ".join(f"{size / 1e6:.0f}" for size in server.memory("VmRSS"))
-            print(f"{tenth * seconds / 600:4.1f} min: MB by process {sizes}", flush=True)
+            print(f"{tenth * seconds / 600:4.1f} min: MB by process {memory(server)}", flush=True)
         for size, future in clients.items():
             times = sorted(future.result())
             median, worst = statistics.median(times), times[len(times) * 99 // 100]
@@ -58,6 +67,17 @@ def main() -> None:
                 f"{len(times)} requests of {size} sentences, all 200: "
                 f"median {1000 * median:.1f} ms, p99 {1000 * worst:.1f} ms"
             )
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("--minutes", type=float, default=10)
+    options.add_argument("--largest", type=int, help="send this many 100 MB requests instead")
+    arguments = options.parse_args()
+    if arguments.largest:
+        largest_requests(arguments.largest)
+    else:
+        mixed_load(60 * arguments.minutes)
 
 
 if __name__ == "__main__":

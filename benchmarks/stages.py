@@ -1,5 +1,6 @@
 """Where a worker's time goes."""
 
+import gc
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -21,6 +22,7 @@ _AROUND_PARSER = "Analysis: features, trees, lemmas, columns"
 
 def microseconds_a_word(text: Text, device: str) -> dict[str, float]:
     model = Model.load(BUNDLED_MODEL, choose_devices(device)[0])
+    gc.freeze()  # a worker does not have the benchmark's objects to search
     options = Options(BUNDLED_MODEL)
     seconds: Counter[str] = Counter()
 

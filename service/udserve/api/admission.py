@@ -9,7 +9,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 
 from udserve.api.settings import Settings
 from udserve.errors import EncodingError, InputError, OverloadedError, StalledError, TooLargeError
@@ -68,16 +68,17 @@ class Admission:
         return file, size
 
     async def _receive(self, request: Request) -> AsyncIterator[bytes]:
-        chunks = request.stream()
-        while True:
+        more = True
+        while more:
             try:
                 async with asyncio.timeout(self._settings.client_timeout):
-                    chunk = await anext(chunks, None)
+                    message = await request.receive()
             except TimeoutError:
                 raise StalledError("the request body stopped arriving") from None
-            if chunk is None:
-                return
-            yield chunk
+            if message["type"] == "http.disconnect":
+                raise ClientDisconnect
+            more = message.get("more_body", False)
+            yield message.get("body", b"")
 
     def _check_size(self, size: int) -> None:
         if size > (limit := self._settings.max_body):

@@ -56,7 +56,14 @@ def create_app(settings: Settings, stopping: asyncio.Event) -> FastAPI:
         async with service.pool:
             yield
 
-    app = FastAPI(title="udserve", version=version("udserve"), lifespan=lifespan, redoc_url=None)
+    app = FastAPI(
+        title="udserve",
+        version=version("udserve"),
+        lifespan=lifespan,
+        redoc_url=None,
+        # Its spans would carry query strings, and those can hold a user's text.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
     _add_parsing_routes(app, service)
     _add_operating_routes(app, service, metrics, stopping)
     for path, (name, media_type) in _PAGE_FILES.items():

@@ -100,13 +100,13 @@ class Exchange(Response):
         headers = Headers({"content-type": media_type}).raw
 
         async def emit(output: bytes, more: bool) -> None:
-            if not self._started:
-                length = [] if more else [(b"content-length", b"%d" % len(output))]
-                await send(
-                    {"type": "http.response.start", "status": 200, "headers": headers + length}
-                )
-                self._started = True
             async with asyncio.timeout(self._service.settings.client_timeout):
+                if not self._started:
+                    self._started = True
+                    length = [] if more else [(b"content-length", b"%d" % len(output))]
+                    await send(
+                        {"type": "http.response.start", "status": 200, "headers": headers + length}
+                    )
                 await send({"type": "http.response.body", "body": output, "more_body": more})
 
         if isinstance(jobs, list) and len(jobs) == 1:

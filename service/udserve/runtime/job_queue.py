@@ -19,7 +19,9 @@ class Ticket(NamedTuple):
 
 
 class JobQueue:
-    def __init__(self) -> None:
+    def __init__(self, workers: int) -> None:
+        self._workers = workers
+        self._running = 0
         self._tickets: list[Ticket] = []
         self._idle: list[asyncio.Future[None]] = []
         self._serials = itertools.count()
@@ -46,14 +48,21 @@ class JobQueue:
                 except asyncio.CancelledError:
                     self._wake()  # in case it was this taker that a job had woken
                     raise
-            size = 0
-            while self._tickets and (not batch or size + self._tickets[0].job.size <= PIECE_SIZE):
+            # If one worker took it all, the others and the front process would sit idle.
+            size, share = 0, (len(self._tickets) + self._running) / self._workers
+            while self._tickets and len(batch) < share:
+                if batch and size + self._tickets[0].job.size > PIECE_SIZE:
+                    break
                 if not (ticket := heapq.heappop(self._tickets)).future.done():
                     batch.append(ticket)
                     size += ticket.job.size
         if self._tickets:
             self._wake()
+        self._running += len(batch)
         return batch
+
+    def finish(self, batch: list[Ticket]) -> None:
+        self._running -= len(batch)
 
     def fail_all(self, error: Exception) -> None:
         while self._tickets:

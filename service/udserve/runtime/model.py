@@ -17,7 +17,7 @@ from udserve.runtime.networks import Network
 from udserve.segmentation.segmenter import Segmenter
 
 logger = logging.getLogger("udserve")
-_MEMORY_PER_FILE_BYTE = 4  # weights are unpacked, and batches need room
+_MEMORY_FOR_BATCHES, _MEMORY_PER_FILE_BYTE = 20_000_000, 1.5
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Model:
             subwords if parser.reads_pieces else None,
         )
         size = sum((folder / name).stat().st_size for name in files)
-        return cls(segmenter, analyser, _MEMORY_PER_FILE_BYTE * size)
+        return cls(segmenter, analyser, _MEMORY_FOR_BATCHES + int(_MEMORY_PER_FILE_BYTE * size))
 
 
 class Registry:

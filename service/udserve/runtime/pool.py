@@ -1,7 +1,7 @@
 """Worker processes, and the queues in front of them. Knows nothing of HTTP.
 
 Short jobs have a queue and a thread in each worker to themselves, so they never wait for a long
-job to finish. Whatever has queued up while a thread was busy goes to it as one batch.
+job to finish. Whatever has queued up while a thread was busy is shared out in batches.
 """
 
 import asyncio
@@ -24,7 +24,7 @@ class Pool:
 
     def __init__(self, devices: Sequence[Device], settings: WorkerSettings) -> None:
         share = settings._replace(memory_budget=settings.memory_budget // len(devices))
-        self._short, self._long = queues = JobQueue(), JobQueue()
+        self._short, self._long = queues = JobQueue(len(devices)), JobQueue(len(devices))
         self.workers = [Supervisor(device, queues, share) for device in devices]
         self._tasks: list[asyncio.Task[None]] = []
 

@@ -131,6 +131,7 @@ class Supervisor:
                 results, self.loaded_models = report.results, report.loaded_models
                 self._settings.observe(report)
             finally:
+                queue.finish(batch)
                 for (*_, future), result in zip(batch, results, strict=True):
                     if future.done():
                         continue
