@@ -76,8 +76,10 @@ def main() -> None:
         published = list(csv.DictReader(file, delimiter="\t"))
 
     rows = [["Model", "UD", *METRICS, "LAS, gold tokens"], ["---", *["--:"] * (len(METRICS) + 2)]]
-    for path in sorted((ROOT / "trainer/recipes").glob("*.toml")):
-        name, recipe = path.stem, Recipe.read(path)
+    for name in sorted(path.stem for path in (ROOT / "trainer/recipes").glob("*.toml")):
+        if not (ROOT / "models" / name).is_dir():
+            continue
+        recipe = Recipe.read(ROOT / f"trainer/recipes/{name}.toml")
         if name in arguments.models or not arguments.models:
             if recipe.parser.transformer:
                 subprocess.run([TRAINER, "export", name], check=True)

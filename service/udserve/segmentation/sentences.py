@@ -65,7 +65,7 @@ def _spacing(
                 forms[word] = " ".join(parts)
                 spelt = nfc(source[starts[word] : ends[word]])
                 if spelt != forms[word] and not normalized:
-                    misc[word] = joined(nfc("SpacesInToken=" + escape(spelt)), misc[word])
+                    misc[word] = joined("SpacesInToken=" + escape(spelt), misc[word])
     if starts[0] and not normalized:
         misc[0] = joined("SpacesBefore=" + escape(source[: starts[0]]), misc[0])
     return misc

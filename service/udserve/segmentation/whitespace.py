@@ -22,7 +22,8 @@ _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\":
 _UNESCAPES = {escaped: character for character, escaped in _ESCAPES.items()}
 _ESCAPE = regex.compile(r"\\(?:u([0-9A-Fa-f]{4})|.)")
 _UNPRINTABLE = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\ufffe\uffff]")
-_ESCAPED = regex.compile(rf"[{SPACES}{_IGNORABLE}\p{{Cc}}|\\]")
+# Also a mark that would otherwise combine with the `=` or the escape before it.
+_ESCAPED = regex.compile(rf"[{SPACES}{_IGNORABLE}\p{{Cc}}|\\]\p{{M}}*+|\A\p{{M}}++")
 
 
 def blank_invisible_gaps(text: str) -> str:
@@ -31,7 +32,10 @@ def blank_invisible_gaps(text: str) -> str:
 
 
 def escape(text: str) -> str:
-    return _ESCAPED.sub(lambda match: _ESCAPES.get(match[0]) or _code_units(match[0]), text)
+    def escaped(match: "regex.Match[str]") -> str:
+        return "".join(_ESCAPES.get(character) or _code_units(character) for character in match[0])
+
+    return _ESCAPED.sub(escaped, text)
 
 
 def unescape(value: str) -> str:
