@@ -90,7 +90,8 @@ class Analyser:
             for values, logits in zip(self._tags, tag_scores, strict=True)
         ]
         by_rule = map(call, self._rules[rule_scores.argmax(axis=1)].tolist(), forms)
-        lemmas = list(map(self._known_lemmas.get, zip(forms, columns[0], strict=True), by_rule))
+        words = zip(zip(forms, columns[0], strict=True), by_rule, strict=True)
+        lemmas: list[str] = [self._known_lemmas.get(word, lemma) for word, lemma in words]
         for word in [word for word, lemma in enumerate(lemmas) if not lemma]:
             ranked = self._rules[np.argsort(-rule_scores[word], kind="stable")]
             lemmas[word] = next(filter(None, (rule(forms[word]) for rule in ranked)), forms[word])

@@ -87,7 +87,7 @@ class JsonInput(Generic[Shape]):
         while start < len(spelt):
             cut = _STRING_CUT.search(spelt, start + CHUNK_SIZE)
             end = cut.start() if cut else len(spelt)
-            yield _decode(_STRING, b'"%b"' % spelt[start:end], f"{self._place}text: ")
+            yield _decode(_STRING, b'"%b"' % bytes(spelt[start:end]), f"{self._place}text: ")
             start = end
 
 
