@@ -100,7 +100,7 @@ def list_models(models: ModelsFolder = None) -> None:
     """List the models, their licences and their other names."""
     for entry in Catalogue(models).scan():
         licence = (entry.manifest and entry.manifest.licence) or "licence not stated"
-        print(f"{entry.name:16}{licence:20}{entry.problem or ', '.join(entry.aliases)}".rstrip())
+        print(f"{entry.name:20} {licence:20} {entry.problem or ', '.join(entry.aliases)}".rstrip())
 
 
 @app.command()

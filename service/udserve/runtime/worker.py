@@ -45,27 +45,33 @@ def _serve_lane(lane: socket.socket, registry: Registry) -> None:
 
 def _run(jobs: list[Job], registry: Registry) -> Report:
     tally = Tally()
-
-    def run_group(group: list[Job]) -> Sequence[Result]:
-        try:
-            model = registry.get(group[0].options.model)
-            tally.lap("load")
-            return run_jobs(model, group, tally)
-        except Exception as error:
-            if len(group) > 1:  # one request's fault must not fail its batch mates
-                return [run_group([job])[0] for job in group]
-            if isinstance(error, UdserveError):
-                return [error]
-            logger.exception("a job failed")
-            return [WorkerError("an internal error occurred; see the server's log")]
-
     groups: dict[Options, list[int]] = defaultdict(list)
     for index, job in enumerate(jobs):
         groups[job.options].append(index)
     results: dict[int, Result] = {}
     for indices in groups.values():
-        results.update(zip(indices, run_group([jobs[index] for index in indices]), strict=True))
+        results.update(
+            zip(
+                indices,
+                _run_group([jobs[index] for index in indices], registry, tally),
+                strict=True,
+            )
+        )
     return Report([results[index] for index in range(len(jobs))], tally, registry.loaded())
+
+
+def _run_group(jobs: list[Job], registry: Registry, tally: Tally) -> Sequence[Result]:
+    try:
+        model = registry.get(jobs[0].options.model)
+        tally.lap("load")
+        return run_jobs(model, jobs, tally)
+    except Exception as error:
+        if len(jobs) > 1:  # one request's fault must not fail its batch mates
+            return [_run_group([job], registry, tally)[0] for job in jobs]
+        if isinstance(error, UdserveError):
+            return [type(error)(*error.args)]  # without its frames, which hold the whole job
+        logger.exception("a job failed")
+        return [WorkerError("an internal error occurred; see the server's log")]
 
 
 def _compile_kernels() -> None:
