@@ -36,7 +36,11 @@ def test_a_paragraph_gets_the_same_analysis_alone(name):
 
 @pytest.mark.parametrize(
     ("name", "text", "words"),
-    [("fr", "Il parle du prix de 10 000 euros.", "Il|parle|de|le|prix|de|10 000|euros|.")],
+    [
+        ("fr", "Il parle du prix de 10 000 euros.", "Il|parle|de|le|prix|de|10 000|euros|."),
+        ("es", "Fue al mercado para venderlo.", "Fue|a|el|mercado|para|vender|lo|."),
+        ("vi", "Tôi đang ở thành phố.", "Tôi|đang|ở|thành phố|."),
+    ],
 )
 def test_words_that_are_not_the_tokens(name, text, words):
     assert ["|".join(sentence.forms) for sentence in udserve.load(name)(text)] == [words]

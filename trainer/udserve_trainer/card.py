@@ -26,6 +26,8 @@ def write_card(folder: Path, manifest: Manifest) -> None:
         f"- Encoder: {encoder}",
         f"- Gold training data: {', '.join(Path(path).name for path in recipe.train)}",
     ]
+    if not recipe.dev:
+        lines.append("- The last tenth of that data was held out, and is the dev set below")
     if recipe.distillation:
         lines.append(
             f"- Also trained on plain text, model-labelled by {recipe.distillation.teacher}"
