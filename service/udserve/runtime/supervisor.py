@@ -105,8 +105,8 @@ class Supervisor:
                     raise
                 for lane, queue in zip(lanes, self._queues, strict=True):
                     tasks.create_task(self._feed(lane, queue))
+                self._pings = pings
                 while True:
-                    self._pings = pings
                     await asyncio.sleep(_PULSE)
                     self.loaded_models = (await pings.ask([])).loaded_models
 

@@ -50,13 +50,8 @@ def _run(jobs: list[Job], registry: Registry) -> Report:
         groups[job.options].append(index)
     results: dict[int, Result] = {}
     for indices in groups.values():
-        results.update(
-            zip(
-                indices,
-                _run_group([jobs[index] for index in indices], registry, tally),
-                strict=True,
-            )
-        )
+        outcomes = _run_group([jobs[index] for index in indices], registry, tally)
+        results.update(zip(indices, outcomes, strict=True))
     return Report([results[index] for index in range(len(jobs))], tally, registry.loaded())
 
 

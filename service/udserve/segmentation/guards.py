@@ -67,9 +67,9 @@ def find_guards(text: str, kinds: Ints) -> Guards:
 
 
 def _unbreakable_spans(text: str, kinds: Ints) -> Iterator[tuple[int, int, bool]]:
-    """The patterns are slow, so they only see the stretches between spaces that could match."""
     for control in _CONTROL.finditer(text):
         yield *control.span(), True
+    # The other patterns are slow, so they only see the stretches between spaces that could match.
     hints = [hint.start() for hint in _ADDRESS_HINT.finditer(text)]
     spaces = np.concatenate(([-1], (kinds == SPACE).nonzero()[0], [len(text)]))
     for index in (spaces[1:] - spaces[:-1] > _SHORTEST_BLOB).nonzero()[0]:
