@@ -5,7 +5,7 @@ DATA ?= ../shared
 DEVICE ?= cpu
 BIN := $(VENV)/bin
 
-.PHONY: serve test bench evaluate
+.PHONY: serve test bench data evaluate
 
 serve: $(VENV)/.service
 	$(BIN)/udserve serve
@@ -19,13 +19,17 @@ test: $(VENV)/.everything
 bench: $(VENV)/.everything .venv-bench/.peers
 	$(BIN)/python benchmarks/run.py --data $(DATA) --peers .venv-bench/bin/python --device $(DEVICE) $(BENCH)
 
+# Downloads the treebanks that the recipes name.
+data: $(VENV)/.everything
+	$(BIN)/udserve-train download trainer/recipes/treebanks.tsv --data $(DATA)
+
 # Scores the models on their test sets, and rewrites their cards and docs/accuracy.md.
 evaluate: $(VENV)/.everything
 	$(BIN)/python benchmarks/accuracy.py --data $(DATA) $(MODELS)
 
 # `make model-en_ewt-large` and `make model-en_ewt` retrain those two, and so for each recipe.
 .SECONDEXPANSION:
-model-%: $(VENV)/.everything $$(if $$(findstring -large,$$*),,models/$$*-large/build.json)
+model-%: $(VENV)/.everything $$(if $$(filter %-large mul,$$*),,models/$$*-large/build.json)
 	$(BIN)/udserve-train train --recipe trainer/recipes/$*.toml --data $(DATA) --out models/$* --work runs/$*
 
 .PRECIOUS: models/%/build.json

@@ -5,8 +5,12 @@ import csv
 import re
 import subprocess
 import sys
+from itertools import chain
 from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
 
+from udserve.runtime.catalogue import Catalogue
 from udserve.runtime.manifest import Manifest
 from udserve_trainer.evaluation import GOLD_TOKENS, METRICS, RAW_TEXT
 from udserve_trainer.recipe import Recipe
@@ -16,43 +20,64 @@ TRAINER = Path(sys.executable).with_name("udserve-train")
 PEERS = {
     ("udpipe1", "2.5"): "UDPipe 1",
     ("stanza-1.5.1", "2.12"): "Stanza",
-    ("udpipe2", None): "UDPipe 2",  # on the release that our model uses
+    ("udpipe2", "2.15"): "UDPipe 2",
 }
 PEERS_NAMES_FOR_METRICS = {"Sentences": "Sents", "Lemmas": "Lemma"}
-INTRODUCTION = """\
+# The languages whose models learnt from their official training sets and no dev set, English aside.
+AVERAGED = ("fr_sequoia", "hu_szeged", "ko_gsd", "pt_bosque", "tr_imst", "vi_vtb")
+# Nothing in these languages was in the training data of `mul`.
+SURPRISES = {
+    "el_gdt": "r2.15",
+    "got_proiel": "r2.2",
+    "hu_szeged": "r2.15",
+    "la_perseus": "r2.15",
+    "sl_sst": "r2.2",
+    "ta_ttb": "r2.15",
+}
+INTRODUCTION = f"""\
 # Accuracy
 
 F1 on each treebank's test set, from raw text, by the official CoNLL 2018 scorer. The models are
 the exported ones, in int8, run by the service's pipeline. The last column is from gold tokens.
 `make evaluate` writes this page.
 
-Rows in italics are other systems' **published** figures, which were not measured here. Those from
-another UD release than ours are only roughly comparable.
+- Rows in italics are other systems' **published** figures, which were not measured here. Those
+  from another UD release than ours are only roughly comparable.
+- The peers trained on the official training sets. For German, Spanish, Russian and Chinese, our
+  models had only the official dev set, and the helpers that their cards name.
+- The macro-averages are over {", ".join(AVERAGED)}.
+- `mul` is scored on languages that it was not trained on. XLM-RoBERTa, which it builds on, saw plain
+  text in all of them but Gothic. It predicts no lemmas or XPOS, so those columns mean nothing.
 
 """
 
 
-def test_set(recipe: Recipe) -> Path:
-    return Path(re.sub(r"-ud-(train|dev)\.", "-ud-test.", recipe.train[0]))
+class Row(NamedTuple):
+    name: str
+    release: str
+    figures: list[str]
 
 
-def release(recipe: Recipe) -> str:
-    return test_set(recipe).parts[1].removeprefix("r")
+def test_sets(recipe: Recipe) -> list[Path]:
+    if recipe.universal:
+        return [Path(f"ud/{at}/{code}/{code}-ud-test.conllu.xz") for code, at in SURPRISES.items()]
+    return [Path(re.sub(r"-ud-(train|dev)\.", "-ud-test.", recipe.train[0]))]
 
 
-def own_row(name: str, recipe: Recipe) -> list[str]:
-    manifest = Manifest.read(ROOT / "models" / name)
-    data_set = test_set(recipe).name.partition(".")[0]
-    raw, gold = (manifest.scores[f"{data_set}, {mode}"] for mode in (RAW_TEXT, GOLD_TOKENS))
-    figures = [*(raw[metric] for metric in METRICS), gold["LAS"]]
-    link = f"[{name}](../models/{name}/README.md)"
-    return [link, release(recipe), *(f"{figure:.2f}" for figure in figures)]
+def own_rows(name: str, recipe: Recipe) -> list[Row]:
+    scores, rows = Manifest.read(ROOT / "models" / name).scores, []
+    for path in test_sets(recipe):
+        data_set = path.name.partition(".")[0]
+        raw, gold = (scores[f"{data_set}, {mode}"] for mode in (RAW_TEXT, GOLD_TOKENS))
+        figures = [f"{figure:.2f}" for figure in (*(raw[each] for each in METRICS), gold["LAS"])]
+        link = f"[{name}](../models/{name}/README.md)" + f" on {path.parts[2]}" * recipe.universal
+        rows.append(Row(link, path.parts[1].removeprefix("r"), figures))
+    return rows
 
 
-def peer_rows(recipe: Recipe, published: list[dict[str, str]]) -> list[list[str]]:
+def peer_rows(recipe: Recipe, published: list[dict[str, str]]) -> list[Row]:
     rows = []
     for (system, version), name in PEERS.items():
-        version = version or release(recipe)
         by_mode = {
             row["mode"]: row
             for row in published
@@ -61,9 +86,21 @@ def peer_rows(recipe: Recipe, published: list[dict[str, str]]) -> list[list[str]
         }
         if raw := by_mode.get("raw"):
             figures = [raw[PEERS_NAMES_FOR_METRICS.get(metric, metric)] for metric in METRICS]
-            rows.append(
-                [f"*{name}*", version, *figures, by_mode.get("gold_tok", {}).get("LAS", "")]
-            )
+            figures.append(by_mode.get("gold_tok", {}).get("LAS", ""))
+            rows.append(Row(f"*{name}*", version, figures))
+    return rows
+
+
+def average_rows(by_model: dict[str, list[Row]]) -> list[Row]:
+    """Of the fast models, each peer, and the large models."""
+    groups = [*zip(*(by_model[name] for name in AVERAGED), strict=True)]
+    groups.append(tuple(by_model[f"{name}-large"][0] for name in AVERAGED))
+    names = ["**Macro-average, fast**", *(row.name for row in by_model[AVERAGED[0]][1:])]
+    rows = []
+    for name, group in zip([*names, "**Macro-average, large**"], groups, strict=True):
+        columns = zip(*(row.figures for row in group), strict=True)
+        means = [f"{fmean(map(float, column)):.2f}" if all(column) else "" for column in columns]
+        rows.append(Row(name, ", ".join(sorted({row.release for row in group})), means))
     return rows
 
 
@@ -75,18 +112,19 @@ def main() -> None:
     with (arguments.data / "peers/published-scores.tsv").open(encoding="utf-8") as file:
         published = list(csv.DictReader(file, delimiter="\t"))
 
-    rows = [["Model", "UD", *METRICS, "LAS, gold tokens"], ["---", *["--:"] * (len(METRICS) + 2)]]
+    by_model = {}
     for name in sorted(path.stem for path in (ROOT / "trainer/recipes").glob("*.toml")):
-        if not (ROOT / "models" / name).is_dir():
-            continue
         recipe = Recipe.read(ROOT / f"trainer/recipes/{name}.toml")
         if name in arguments.models or not arguments.models:
-            if recipe.parser.transformer:
+            if Catalogue().find(name).problem:
                 subprocess.run([TRAINER, "export", name], check=True)
-            gold = arguments.data / test_set(recipe)
-            subprocess.run([TRAINER, "evaluate", "--record", "--model", name, gold], check=True)
-        rows += [own_row(name, recipe), *peer_rows(recipe, published)]
-    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+            gold = [arguments.data / path for path in test_sets(recipe)]
+            subprocess.run([TRAINER, "evaluate", "--record", "--model", name, *gold], check=True)
+        by_model[name] = own_rows(name, recipe) + peer_rows(recipe, published)
+    rows = [Row("Model", "UD", [*METRICS, "LAS, gold tokens"])]
+    rows.append(Row("---", "--:", ["--:"] * (len(METRICS) + 1)))
+    rows += [*average_rows(by_model), *chain(*by_model.values())]
+    table = "".join(f"| {row.name} | {row.release} | {' | '.join(row.figures)} |\n" for row in rows)
     (ROOT / "docs/accuracy.md").write_text(INTRODUCTION + table, encoding="utf-8")
 
 

@@ -28,6 +28,14 @@ def test_a_neighbour_is_not_the_model(name):
         Catalogue().find(name)
 
 
+def test_an_unknown_language_is_pointed_to_the_mixed_model_but_does_not_get_it(models):
+    with pytest.raises(udserve.UnknownModelError, match=r"install mul$"):
+        Catalogue(models).find("el")
+    (models / "aa_copy").rename(models / "mul")
+    with pytest.raises(udserve.UnknownModelError, match=r"ask for mul$"):
+        Catalogue(models).find("el")
+
+
 def test_a_folder_name_beats_an_alias_and_a_large_model_has_no_language_alias(models):
     catalogue = Catalogue(models)
     assert catalogue.find("aa_copy-large").aliases == []

@@ -7,13 +7,15 @@ import torch
 from samples import prose
 from udserve.analysis.arcs import arc_scores
 from udserve.analysis.features import Lexicon
+from udserve.analysis.letters import letters_feed
 from udserve.analysis.subwords import Subwords
 from udserve.runtime.batching import grid_feed
 from udserve.runtime.devices import Device
 from udserve.runtime.manifest import Labels
 from udserve.runtime.networks import Network
 from udserve.segmentation.layout import Layout
-from udserve_trainer.export.networks import export_parser, export_segmenter
+from udserve_trainer.export.parser import export_parser
+from udserve_trainer.export.segmenter import export_segmenter
 from udserve_trainer.loop import to_tensors
 from udserve_trainer.networks.parser import Parser
 from udserve_trainer.networks.segmenter import Segmenter
@@ -38,15 +40,26 @@ def assert_close(actual, expected):
     assert np.linalg.norm(actual - expected.numpy()) < 0.06 * np.linalg.norm(expected)
 
 
-def feed_of(sentences):
-    features = LEXICON.of_words([form for forms in sentences for form in forms])
-    return {"features": features, **grid_feed(np.array([len(forms) for forms in sentences]))}
+def feed_of(sentences, network=None):
+    forms = [form for forms in sentences for form in forms]
+    letters = letters_feed(forms, 500) if network and network.embedding.speller else {}
+    grid = grid_feed(np.array([len(forms) for forms in sentences]))
+    return {"features": LEXICON.of_words(forms), **grid, **letters}
 
 
-@pytest.fixture(scope="module")
-def bilstm(tmp_path_factory):
+PAPER = {"spelling": "bigru", "tag_heads": "residual", "biaffine": "full", "label_width": 16}
+SHAPES = {
+    "usual": {},
+    "tight": PAPER | {"layers": 2, "own_layers": 1},
+    "loose": PAPER | {"layers": 0, "own_layers": 2, "tag_embedding_width": 8, "lemma_link": False},
+}
+
+
+@pytest.fixture(scope="module", params=SHAPES)
+def bilstm(request, tmp_path_factory):
     torch.manual_seed(0)
-    network = shaken(Parser(ParserRecipe(buckets=500, units=30), LABELS, 3, torch.randn(4, 8)))
+    recipe = ParserRecipe(buckets=500, units=30, **SHAPES[request.param])
+    network = shaken(Parser(recipe, LABELS, 3, torch.randn(4, 8)))
     export_parser(network, folder := tmp_path_factory.mktemp("bilstm"))
     return network, folder
 
@@ -54,7 +67,7 @@ def bilstm(tmp_path_factory):
 @PRECISIONS
 def test_bilstm_parser(bilstm, precision):
     network, folder = bilstm
-    device, feed = Device(precision=precision), feed_of(SENTENCES)
+    device, feed = Device(precision=precision), feed_of(SENTENCES, network)
     outputs, expected = Network(folder, "parser", device).run(feed), network(to_tensors(feed))
     for pair in zip(outputs, expected, strict=True):
         assert_close(*pair)
@@ -65,12 +78,13 @@ def test_bilstm_parser(bilstm, precision):
 
 
 def test_the_arc_kernel_agrees_with_training(bilstm):
-    batch = to_tensors(feed_of(SENTENCES[-1:]))
+    batch = to_tensors(feed_of(SENTENCES[-1:], bilstm[0]))
     scores = bilstm[0](batch)
     actual = arc_scores(scores.queries.numpy(), scores.keys.contiguous().numpy())
     np.testing.assert_allclose(actual, bilstm[0].arc_scores(scores, batch), atol=1e-4)
 
 
+@pytest.mark.parametrize("bilstm", ["usual"], indirect=True)
 def test_int8_outputs_are_bit_for_bit_the_same_in_any_batch(bilstm):
     network = Network(bilstm[1], "parser", Device())
     alone = zip(*(network.run(feed_of([forms])) for forms in SENTENCES), strict=True)
@@ -79,16 +93,20 @@ def test_int8_outputs_are_bit_for_bit_the_same_in_any_batch(bilstm):
 
 
 @PRECISIONS
-@pytest.mark.parametrize("encoder", ["bilstm", "transformer"])
+@pytest.mark.parametrize("encoder", ["bilstm", "bigru", "transformer"])
 def test_segmenter(tmp_path, tiny_transformer, encoder, precision):
     torch.manual_seed(0)
     transformer = str(tiny_transformer) if encoder == "transformer" else None
     subwords = transformer and Subwords(load_tokenizer(transformer))
     recipe = SegmenterRecipe(buckets=500, character_buckets=300, transformer=transformer)
+    if encoder == "bigru":
+        recipe = recipe.model_copy(update={"cell": "gru", "by_character": True, "window": 50})
     network = shaken(Segmenter(recipe, 2, 3))
     export_segmenter(network, tmp_path)
     session = Network(tmp_path, "segmenter", Device(precision=precision))
-    for _, feed in Layout(f"Hi.\n\n{prose(0, 40)}", LEXICON, 300).feeds(500, 50, subwords):
+    for _, feed in Layout(f"Hi.\n\n{prose(0, 40)}", LEXICON, 300, recipe.stride()).feeds(
+        500, 50, subwords
+    ):
         assert_close(*session.run(feed), network(to_tensors(feed))[0])
 
 

@@ -132,3 +132,18 @@ def test_expansions_cover_unseen_words_and_keep_their_case():
 def test_normalization_agrees_with_the_standard_library():
     for text in [*map(awkward_text, range(2000)), "a" + "\u0301\u0316\u0344" * 40]:
         assert normalize(text)[0] == nfc(text), ascii(text)
+
+
+@pytest.mark.parametrize(
+    ("form", "words"),
+    [("Dámelo", "Da me lo"), ("BÉBELO", "BEBE LO"), ("véndeselo", "vende se lo"), ("sofá", "sofá")],
+)
+def test_clitics_come_off_unseen_hosts(form, words):
+    seen = {
+        "dámela": "da me la",
+        "cómelo": "come lo",
+        "pídeselo": "pide se lo",
+        "súbela": "sube la",
+    }
+    expansions = Expansions.learn((token, parts.split()) for token, parts in seen.items())
+    assert expansions.expand(form) == words.split()

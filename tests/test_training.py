@@ -1,45 +1,24 @@
 """Tiny models: trained, exported and served."""
 
-import gzip
 import re
 import shutil
+from xml.etree import ElementTree
 
 import pytest
 import torch
-from typer.testing import CliRunner
 
 import udserve
 from invariants import analysis, assert_valid, forms
-from samples import bare, toy_treebank
+from samples import ANNOTATED, toy_treebank
 from servers import running_server
+from toy_models import GOLD, RECIPE, SIZES, TEXT, command, parsed, train
 from udserve.formats import conllu
 from udserve.runtime.manifest import Manifest
 from udserve_trainer import loop
-from udserve_trainer.cli import app
-from udserve_trainer.parser_data import collect_labels
+from udserve_trainer.corpus import Corpus
 from udserve_trainer.recipe import ParserRecipe
-from udserve_trainer.segmenter_data import running_text
-from udserve_trainer.stages import Corpus, train_parser
-from udserve_trainer.treebank import read_treebank
-
-SIZES = (
-    "layers = 2\nunits = 14\nbuckets = 512\nbatch_size = 100\nepochs = 10\nlearning_rate = 1e-2\n"
-)
-RECIPE = f"[segmenter]\n{SIZES}character_buckets = 1024\n[parser]\n{SIZES}"
-GOLD = toy_treebank(1, 30)
-TEXT = running_text(list(conllu.read(GOLD)))
-
-
-def command(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
-
-
-def train(folder, name, recipe=RECIPE, treebank=None):
-    (folder / "recipe.toml").write_text(recipe)
-    (folder / "train.conllu").write_text(treebank or toy_treebank(0, 200))
-    files = ["--train", folder / "train.conllu", "--recipe", folder / "recipe.toml"]
-    command("train", *files, "--data", folder, "--out", folder / "models" / name)
-    return folder / "models"
+from udserve_trainer.reports import write_errors
+from udserve_trainer.stages import Run, train_parser
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +50,7 @@ def test_evaluate_averages_over_test_sets(models, tmp_path):
 def test_a_transformer_is_built_from_its_adapters_and_teaches_a_bilstm(tmp_path, tiny_transformer):
     adapted = f"{SIZES}transformer = '{tiny_transformer}'\nadapter_learning_rate = 1e-2\n"
     large = RECIPE.replace(SIZES, adapted)
-    models = train(tmp_path, "xx_toy-large", large)
+    models = train(tmp_path, "xx_toy-large", recipe=large)
     before = "".join(udserve.load("xx_toy-large", models).format(TEXT))
     assert analysis(before) == analysis(GOLD)
     folder = models / "xx_toy-large"
@@ -91,7 +70,7 @@ def test_a_transformer_is_built_from_its_adapters_and_teaches_a_bilstm(tmp_path,
         "text = [{path = 'plain.txt', name = 'Toy text', licence = 'CC0', credit = 'Made up'}]\n"
     )
     treebank = toy_treebank(0, 200).replace("\t3\tobj\t", "\t_\t_\t") + toy_treebank(2, 30)
-    train(tmp_path, "xx_toy", student, treebank)
+    train(tmp_path, "xx_toy", recipe=student, treebank=treebank)
     assert analysis("".join(udserve.load("xx_toy", models).format(TEXT))) == analysis(GOLD)
     assert "model-labelled by xx_toy-large" in (models / "xx_toy/README.md").read_text()
 
@@ -108,7 +87,7 @@ def test_columns_that_the_treebank_leaves_empty_stay_empty(tmp_path):
 def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, monkeypatch):
     sentences = list(conllu.read(GOLD))
     corpus, recipe = Corpus(sentences, sentences), ParserRecipe(units=6, batch_size=50, epochs=4)
-    whole = train_parser(corpus, recipe, 1, tmp_path / "whole.pt").network
+    whole = train_parser(Run(corpus, 1, tmp_path / "whole"), recipe)
     save, saved = loop._save, []
 
     def save_then_crash(path, run, step, *state):
@@ -120,33 +99,49 @@ def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, m
     monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", -1)
     monkeypatch.setattr(loop, "_save", save_then_crash)
     with pytest.raises(KeyboardInterrupt):
-        train_parser(corpus, recipe, 1, tmp_path / "broken.pt")
-    resumed = train_parser(corpus, recipe, 1, tmp_path / "broken.pt").network
+        train_parser(Run(corpus, 1, tmp_path / "broken"), recipe)
+    resumed = train_parser(Run(corpus, 1, tmp_path / "broken"), recipe)
     assert saved == list(range(1, len(saved) + 1))
-    torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=0)
+    weights = resumed.network.state_dict(), whole.network.state_dict()
+    torch.testing.assert_close(*weights, rtol=0, atol=0)
+    assert resumed.curve == whole.curve
 
 
-def test_all_faults_of_a_treebank_are_reported_together(tmp_path):
-    looped = "# sent_id = bad-1\n" + "".join(
-        f"{word}\ta\t_\t_\t_\t_\t{head}\tdep\t_\t_\n" for word, head in enumerate((2, 1, 9), 1)
-    )
-    text = f"\ufeff{looped}\n{bare('fine')}1\tshort\n".replace("\n", "\r\n")
-    (path := tmp_path / "bad.conllu.gz").write_bytes(gzip.compress(text.encode()))
-    with pytest.raises(udserve.InputError) as error:
-        read_treebank([path])
-    assert str(error.value).splitlines() == [
-        f"{path}: line 1: sentence bad-1: head 9 of word 3 is out of range, a cycle",
-        f"{path}: line 8: expected 10 tab-separated columns, found 2",
+def test_labels_that_are_not_uds_are_kept_the_roots_too(tmp_path):
+    def relabelled(text):
+        return text.replace("\troot\t", "\tPred\t").replace("NOUN", "<n>").replace("nsubj", "Sb")
+
+    treebank = ANNOTATED + relabelled(toy_treebank(0, 200))
+    assert parsed("xx", train(tmp_path, "xx", treebank=treebank)) == analysis(relabelled(GOLD))
+
+
+def test_a_helper_treebank_teaches_its_words_but_not_its_style(tmp_path):
+    helper = toy_treebank(2, 300).replace("\tobl\t", "\tnmod\t")
+    (tmp_path / "helper.conllu").write_text(helper)
+    blocks = toy_treebank(0, 200).split("\n\n")
+    own = "\n\n".join(block for block in blocks if "\tobj\t" not in block)
+    models = train(tmp_path, "xx", recipe=f"helpers = ['helper.conllu']\n{RECIPE}", treebank=own)
+    assert [row[6:8] for row in parsed("xx", models)] == [row[6:8] for row in analysis(GOLD)]
+
+
+def test_the_learning_curve_has_every_report(models):
+    lines = ElementTree.parse(models / "xx_toy/learning-curve.svg").findall(".//{*}polyline")
+    assert [len(line.get("points").split()) for line in lines] == [10] * 6
+
+
+def test_errors_are_counted_and_words_stay_text(tmp_path):
+    gold = "1\t<b>|\ta\tNOUN\t_\tCase=Nom\t0\troot\t_\t_\n\n" * 2
+    guess = gold.replace("NOUN", "VERB").replace("Case=Nom", "_", 1)
+    write_errors(tmp_path, *(list(conllu.read(text)) for text in (gold, guess)))
+    assert re.findall(r"(?m)^\| \d.*", (tmp_path / "errors.md").read_text()) == [
+        r"| 2 | NOUN | VERB | &lt;b&gt;\| |",
+        r"| 1 | Case=Nom | none | &lt;b&gt;\| |",
     ]
 
 
-def test_split_words_and_missing_lemmas_teach_no_lemma_rule():
-    text = (
-        "1\tlight\tlighthouse\tNOUN\t_\t_\t0\troot\t_\t_\n2\thouse\t_\tX\t_\t_\t1\tgoeswith\t_\t_\n"
-        "3\tbeams\tbeam\tNOUN\t_\t_\t1\tdep\t_\t_\n\n"
-    )
-    rules = collect_labels(list(conllu.read(text * 3))).lemma_rules
-    assert rules == ["keep\t\t\t\t", "lower\t\t\ts\t"]
+def test_epochs_scale_with_the_treebank_unless_a_recipe_sets_them():
+    assert ParserRecipe().scaled_to(100_000).epochs == ParserRecipe().epochs / 2
+    assert ParserRecipe(epochs=7).scaled_to(100_000).epochs == 7
 
 
 def test_a_folder_of_other_things_is_never_replaced(tmp_path, models):

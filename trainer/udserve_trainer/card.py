@@ -11,9 +11,10 @@ def write_card(folder: Path, manifest: Manifest) -> None:
     recipe = Recipe.model_validate(manifest.recipe)
     parser = recipe.parser
     encoder = (
-        f"the lowest {parser.layers} layers of {parser.transformer}, with low-rank adapters"
+        f"{parser.transformer} up to layer {parser.layers}, with low-rank adapters"
         if parser.transformer
-        else f"a BiLSTM of {parser.layers} layers, with {parser.units} units each way"
+        else f"a Bi{parser.cell.upper()} of {parser.layers + parser.own_layers} layers, "
+        f"with {parser.units} units each way"
     )
     lines = [
         f"# {folder.name}",
@@ -26,12 +27,21 @@ def write_card(folder: Path, manifest: Manifest) -> None:
         f"- Encoder: {encoder}",
         f"- Gold training data: {', '.join(Path(path).name for path in recipe.train)}",
     ]
+    if recipe.words_each:
+        lines.append(f"- At most about {recipe.words_each:,} words were taken from each file")
     if not recipe.dev:
-        lines.append("- The last tenth of that data was held out, and is the dev set below")
+        lines.append("- The last tenth of each file was held out, and gives the dev scores below")
+    if recipe.helpers:
+        lines.append(f"- Helper treebanks, kept apart by an embedding: {', '.join(recipe.helpers)}")
+    if listed := sum(map(len, recipe.segmenter.multiwords.values())):
+        lines.append(f"- The segmenter also learnt from the recipe's {listed} multi-word tokens")
+    if recipe.start_from:
+        lines.append(f"- Fine-tuned from {recipe.start_from}, whose sources are listed too")
     if recipe.distillation:
-        lines.append(
-            f"- Also trained on plain text, model-labelled by {recipe.distillation.teacher}"
-        )
+        teacher = recipe.distillation.teacher
+        lines.append(f"- Also trained on plain text, model-labelled by {teacher}")
+    if recipe.universal:
+        lines.append("- It predicts only UPOS, universal features and universal relations")
     if ADAPTERS in manifest.checksums:
         lines.append(f"- Build it before use: `udserve-train export {folder.name}`")
     if manifest.scores:

@@ -12,6 +12,8 @@ from udserve.errors import InputError
 from udserve.options import Options
 from udserve.runtime.catalogue import DEFAULT_MODEL, Catalogue
 from udserve.runtime.devices import Device
+from udserve_trainer.download import GITHUB, download_treebanks
+from udserve_trainer.flags import Flags
 
 app = new_app("Train, export and score udserve models.")
 
@@ -23,24 +25,54 @@ def train(
         list[Path] | None, typer.Option(help="CoNLL-U to train on. Repeatable.")
     ] = None,
     dev: Annotated[list[Path] | None, typer.Option(help="CoNLL-U to report scores on.")] = None,
+    encoder: Annotated[
+        str | None,
+        typer.Option(help="Adapt this BERT or RoBERTa: a Hugging Face name or a folder."),
+    ] = None,
+    vectors: Annotated[
+        Path | None,
+        typer.Option(help="Start from these word2vec or fastText vectors (text format)."),
+    ] = None,
+    distil: Annotated[
+        list[Path] | None,
+        typer.Option(help="Also learn from this plain text, as a teacher parses it. Repeatable."),
+    ] = None,
+    teacher: Annotated[
+        str | None, typer.Option(help="Default: OUT-large, which is trained first if need be.")
+    ] = None,
+    fine_tune: Annotated[
+        str | None, typer.Option(help="Start from the model of this name.")
+    ] = None,
+    models: ModelsFolder = None,
     recipe: Annotated[Path | None, typer.Option(help="TOML with data, sizes and seed.")] = None,
     data: Annotated[Path, typer.Option(help="Where the recipe's paths start.")] = Path(),
     work: Annotated[Path | None, typer.Option(help="Keep checkpoints here, for good.")] = None,
 ) -> None:
     """Train a model. Run it again after an interruption, and it resumes."""
     from udserve_trainer.evaluation import score_table
-    from udserve_trainer.recipe import Recipe
     from udserve_trainer.training import train_model
 
-    files = {"train": train, "dev": dev or []} if train else {"dev": dev} if dev else {}
-    paths = {part: [str(path.absolute()) for path in given] for part, given in files.items()}
-    settings = (Recipe.read(recipe) if recipe else Recipe()).model_copy(update=paths)
+    flags = Flags(
+        recipe, train or [], dev or [], encoder, vectors, distil or [], teacher, fine_tune
+    )
     out = out.resolve()
     checkpoints = work or out.with_name(f".{out.name}.work")
-    manifest = train_model(settings, data, out, checkpoints)
+    for folder, settings in flags.recipes(out).items():
+        own = checkpoints if folder == out else checkpoints / "teacher"
+        scores = train_model(settings, data, folder, own, models).scores
+        print(f"{folder.name}\n{score_table(scores) if scores else 'No scores on the dev set.'}")
     if work is None:
         shutil.rmtree(checkpoints)
-    print(score_table(manifest.scores) if manifest.scores else "No complete trees to score on.")
+
+
+@app.command()
+def download(
+    listing: Annotated[Path, typer.Argument(help="A table of treebank files and checksums.")],
+    data: Annotated[Path, typer.Option(help="Where to put them.")] = Path(),
+    origin: Annotated[str, typer.Option("--from", help="UD's repositories, or a mirror.")] = GITHUB,
+) -> None:
+    """Download treebanks, laid out as the recipes expect them."""
+    download_treebanks(listing, data, origin)
 
 
 @app.command()
@@ -66,18 +98,19 @@ def evaluate(
     from udserve.runtime.model import Model
     from udserve_trainer import evaluation
     from udserve_trainer.card import write_card
-    from udserve_trainer.treebank import read_treebank
+    from udserve_trainer.treebank import read_treebanks
 
     folder = Catalogue(models).servable(model).folder
     loaded = Model.load(folder, Device(precision=precision))
     columns: dict[str, evaluation.Scores] = {}
     by_mode = defaultdict(list)
-    for path in gold:
-        if not (sentences := read_treebank([path])):
+    for path, sentences in zip(gold, read_treebanks(gold), strict=True):
+        if not sentences:
             raise InputError(f"{path} has no sentences")
         name = path.name.partition(".conllu")[0]
         name = str(path) if any(column.startswith(f"{name},") for column in columns) else name
-        for mode, scores in evaluation.evaluate(loaded, Options(folder), sentences).items():
+        predictions = evaluation.predict(loaded, Options(folder), sentences)
+        for mode, scores in evaluation.score_predictions(sentences, predictions).items():
             columns[f"{name}, {mode}"] = scores
             by_mode[mode].append(scores)
     if record:

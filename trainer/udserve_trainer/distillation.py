@@ -1,13 +1,13 @@
 """Plain text, labelled by a teacher model, as training data."""
 
 import hashlib
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from udserve.bulk import write_documents
+from udserve.characters import UNSPACED, describe
 from udserve.document import Sentence
 from udserve.formats import conllu
 from udserve.formats.pieces import Document, chunks_of, cut
@@ -16,9 +16,11 @@ from udserve.runtime.catalogue import Entry
 from udserve.runtime.devices import choose_devices
 from udserve_trainer.progress import console, progress_bar
 from udserve_trainer.recipe import Text
-from udserve_trainer.treebank import read_text
+from udserve_trainer.text_files import read_text
+from udserve_trainer.treebank import compact
 
 _LONGEST_SENTENCE = 100  # longer ones are mostly lists and tables, and slow to train on
+_CHARACTERS_A_WORD = 1.6  # in scripts without spaces
 _SHOUTED = 0.01  # treebanks have too little text in capitals to learn it from
 
 
@@ -42,7 +44,8 @@ def label_texts(teacher: Entry, texts: list[Text], data: Path, cache: Path) -> l
 def sample_paragraphs(text: str, words: int | None) -> str:
     """Paragraphs from all over a text that has one a line."""
     paragraphs = list(dict.fromkeys(text.splitlines()))
-    share = words / len(text.split()) if words else 1.0
+    unspaced = (describe(text).kinds == UNSPACED).sum() / _CHARACTERS_A_WORD if words else 0
+    share = words / (len(text.split()) + unspaced) if words and text.strip() else 1.0
     kept = np.random.default_rng(0).random(len(paragraphs)) < share
     return "\n\n".join(paragraph for paragraph, keep in zip(paragraphs, kept, strict=True) if keep)
 
@@ -61,11 +64,8 @@ def _labelled(teacher: Entry, text: str, cache: Path) -> Path:
 def _read_compactly(path: Path) -> Iterator[Sentence]:
     for piece in cut([Document(chunks_of(read_text(path)), format="conllu")], TokenizerOptions()):
         for sentence in conllu.read(piece.text):
-            words = sentence.forms, sentence.lemmas, sentence.misc
-            for column in (*words, sentence.upos, sentence.xpos, sentence.feats, sentence.deprels):
-                column[:] = map(sys.intern, column)
             if len(sentence) <= _LONGEST_SENTENCE:
-                yield sentence
+                yield compact(sentence)
 
 
 def _shout(sentence: Sentence) -> None:

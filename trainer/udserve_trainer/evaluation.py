@@ -23,17 +23,20 @@ RAW_TEXT, GOLD_TOKENS = "raw text", "gold tokens"
 Scores = dict[str, float]
 
 
-def evaluate(model: Model, options: Options, gold: Sequence[Sentence]) -> dict[str, Scores]:
+def predict(model: Model, options: Options, gold: Sequence[Sentence]) -> dict[str, list[Sentence]]:
     options = options._replace(longest_given_sentence=max(map(len, gold)))
-    reference = _as_conllu(gold)
     inputs = {
         RAW_TEXT: Document(chunks_of(running_text(gold))),
         GOLD_TOKENS: Document(chunks_of(_as_conllu(list(map(_bare, gold)))), format="conllu"),
     }
-    return {
-        mode: score(reference, _as_conllu(list(stream_sentences(model, options, [document]))))
-        for mode, document in inputs.items()
-    }
+    return {mode: list(stream_sentences(model, options, [given])) for mode, given in inputs.items()}
+
+
+def score_predictions(
+    gold: Sequence[Sentence], predictions: Mapping[str, Sequence[Sentence]]
+) -> dict[str, Scores]:
+    reference = _as_conllu(gold)
+    return {mode: score(reference, _as_conllu(system)) for mode, system in predictions.items()}
 
 
 def score(gold: str, system: str) -> Scores:

@@ -14,15 +14,17 @@ from torch import Tensor
 
 from udserve.arrays import Ints
 from udserve.runtime.batching import batches_by_length
-from udserve_trainer.networks.layers import Batch
+from udserve_trainer.networks.layers import HELPING, Batch
 from udserve_trainer.networks.parser import Parser
 from udserve_trainer.networks.segmenter import Segmenter
+from udserve_trainer.optimizers import Optimizer
 from udserve_trainer.progress import console, progress_bar
 from udserve_trainer.recipe import NetworkRecipe
 
 Network = Parser | Segmenter
-_WARM_UP = 0.04
+Curve = dict[int, dict[str, float]]  # dev scores by step
 _REPORTS = 10
+_REPORTED_POSITIONS = 6_000  # progress is scored on a sample of the dev set
 _CHECKPOINT_SECONDS = 120
 _DISTILLED_UNTIL = 0.98  # the last steps see only the treebank
 
@@ -40,19 +42,19 @@ class Examples(Protocol):
 class Data(NamedTuple):
     gold: Examples
     dev: Examples
-    distilled: Examples | None = None
+    distilled: Examples
+    helping: Examples
 
 
-def fit(network: Network, data: Data, recipe: NetworkRecipe, seed: int, checkpoint: Path) -> None:
+def fit(network: Network, data: Data, recipe: NetworkRecipe, seed: int, checkpoint: Path) -> Curve:
     """Train in place, going on from the checkpoint if it is of this very run."""
     torch.set_flush_denormal(True)  # the moments of rare rows decay into slow denormals
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network.to(device)
     steps = _plan(data, recipe, np.random.default_rng(seed))
-    optimizer = _optimizer(network, recipe)
-    peak_rates = [group["lr"] for group in optimizer.param_groups]
+    optimizer = Optimizer(network, recipe)
     run = _fingerprint(network, data, recipe, seed)
-    done = _resume(checkpoint, run, network, optimizer)
+    done, curve = _resume(checkpoint, run, network, optimizer)
     saved_at = time.monotonic()
     name = type(network).__name__.lower()
 
@@ -61,26 +63,25 @@ def fit(network: Network, data: Data, recipe: NetworkRecipe, seed: int, checkpoi
         for step, (examples, rows) in enumerate(steps[done:], done + 1):
             random = np.random.default_rng([seed, step])
             torch.manual_seed(random.integers(2**62))
-            share = step / (len(steps) + 1)
-            for group, peak in zip(optimizer.param_groups, peak_rates, strict=True):
-                group["lr"] = peak * min(share / _WARM_UP, (1 - share) / (1 - _WARM_UP))
             network.train()
+            batch = to_tensors(examples.batch(rows, random), device)
+            if examples is data.helping:
+                batch[HELPING] = torch.tensor(True)
             with _autocast(device):
-                loss = network.loss(to_tensors(examples.batch(rows, random), device))
+                loss = network.loss(batch)
             torch.autograd.backward(loss / recipe.batch_size)
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-            optimizer.step()
-            optimizer.zero_grad()
+            optimizer.step(step / (len(steps) + 1))
             progress.advance(task)
 
             if step * _REPORTS // len(steps) > (step - 1) * _REPORTS // len(steps):
-                scores = dev_scores(network, data.dev, device)
+                curve[step] = scores = dev_scores(network, data.dev, device)
                 shown = "  ".join(f"{metric} {score:.2f}" for metric, score in scores.items())
                 console.log(f"{name} step {step}/{len(steps)}  dev {shown}")
             if step == len(steps) or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
-                _save(checkpoint, run, step, network, optimizer)
+                _save(checkpoint, run, step, curve, network, optimizer)
                 saved_at = time.monotonic()
     network.cpu().eval()
+    return curve
 
 
 def to_tensors(arrays: Mapping[str, NDArray[Any]], device: torch.device | None = None) -> Batch:
@@ -96,12 +97,16 @@ def trained_weights(network: torch.nn.Module) -> dict[str, Tensor]:
 def dev_scores(network: Network, dev: Examples, device: torch.device) -> dict[str, float]:
     network.eval()
     results = defaultdict(list)
-    for rows in batches_by_length(dev.lengths, 2000, 200):
+    sample = np.arange(0, len(dev.lengths), dev.lengths.sum() // _REPORTED_POSITIONS + 1)
+    for rows in batches_by_length(dev.lengths[sample], 1000, 100):
         with _autocast(device):
-            correct = network.correct(to_tensors(dev.batch(rows, None), device))
+            correct = network.correct(to_tensors(dev.batch(sample[rows], None), device))
         for metric, right in correct.items():
             results[metric].append(right.float())
-    return {metric: 100 * torch.cat(parts).mean().item() for metric, parts in results.items()}
+    return {
+        metric: 100 * torch.cat(parts).mean().nan_to_num(1).item()
+        for metric, parts in results.items()
+    }
 
 
 def _plan(
@@ -111,33 +116,29 @@ def _plan(
     timed: list[tuple[float, Examples, Ints]] = []
     sources = (
         (data.gold, recipe.epochs, 1.0),
+        (data.helping, recipe.epochs, _DISTILLED_UNTIL),
         (data.distilled, recipe.distilled_epochs, _DISTILLED_UNTIL),
     )
     for examples, epochs, until in sources:
-        if examples is None:
+        if not len(examples.lengths):
             continue
+        if recipe.least_batches and examples is data.gold:
+            epochs *= max(1, recipe.least_batches / len(_batches(examples.lengths, recipe, random)))
         for epoch in range(int(np.ceil(epochs))):
-            # Jitter mixes neighbouring lengths, so that batches differ from pass to pass.
-            order = random.permutation(len(examples.lengths))
-            lengths = examples.lengths[order] + random.integers(0, 2, len(order))
-            for rows in batches_by_length(lengths, recipe.batch_size, recipe.batch_size // 3):
+            for rows in _batches(examples.lengths, recipe, random):
                 if (moment := (epoch + random.random()) / epochs) < 1:
-                    timed.append((moment * until, examples, order[rows]))
+                    timed.append((moment * until, examples, rows))
     return [(examples, rows) for _, examples, rows in sorted(timed, key=lambda step: step[0])]
 
 
-def _optimizer(network: Network, recipe: NetworkRecipe) -> torch.optim.Optimizer:
-    by_rate = defaultdict(list)
-    for name, weight in network.named_parameters():
-        rate = recipe.learning_rate
-        if name.endswith((".up", ".down")):
-            rate = recipe.adapter_learning_rate
-        if weight.requires_grad:
-            by_rate[rate].append(weight)
-    groups = [{"params": weights, "lr": rate} for rate, weights in by_rate.items()]
-    return torch.optim.AdamW(
-        groups, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True
-    )
+def _batches(lengths: Ints, recipe: NetworkRecipe, random: np.random.Generator) -> list[Ints]:
+    """One pass, in rows of similar length. Jitter makes the batches differ from pass to pass."""
+    order = random.permutation(len(lengths))
+    lengths = lengths[order] + random.integers(0, 2, len(order))
+    if rows := recipe.batch_rows:
+        return np.split(order[np.argsort(lengths, kind="stable")], range(rows, len(order), rows))
+    batches = batches_by_length(lengths, recipe.batch_size, recipe.batch_size // 3)
+    return [order[batch] for batch in batches]
 
 
 def _autocast(device: torch.device) -> torch.autocast:
@@ -150,30 +151,30 @@ def _autocast(device: torch.device) -> torch.autocast:
 def _fingerprint(network: Network, data: Data, recipe: NetworkRecipe, seed: int) -> str:
     shapes = [weight.shape for weight in trained_weights(network).values()]
     digest = hashlib.sha256(f"{recipe.model_dump_json()} {seed} {shapes}".encode())
-    for examples in filter(None, (data.gold, data.distilled)):
+    for examples in (data.gold, data.distilled, data.helping):
         for rows in batches_by_length(examples.lengths, 100_000, 100_000):
             for array in examples.batch(rows, None).values():
                 digest.update(array.tobytes())
     return digest.hexdigest()
 
 
-def _resume(path: Path, run: str, network: Network, optimizer: torch.optim.Optimizer) -> int:
+def _resume(path: Path, run: str, network: Network, optimizer: Optimizer) -> tuple[int, Curve]:
     if not path.exists():
-        return 0
+        return 0, {}
     state = torch.load(path, map_location="cpu", weights_only=True)
     if state["run"] != run:
         console.log(f"{path} is of other data or another recipe; starting afresh")
-        return 0
+        return 0, {}
     network.load_state_dict(state["weights"], strict=False)
-    optimizer.load_state_dict(state["optimizer"])
+    optimizer.load(state["optimizer"])
     console.log(f"resuming from step {state['step']} of {path}")
-    return int(state["step"])
+    return state["step"], state["curve"]
 
 
 def _save(
-    path: Path, run: str, step: int, network: Network, optimizer: torch.optim.Optimizer
+    path: Path, run: str, step: int, curve: Curve, network: Network, optimizer: Optimizer
 ) -> None:
-    state = {"weights": trained_weights(network), "optimizer": optimizer.state_dict()}
+    state = {"weights": trained_weights(network), "optimizer": optimizer.state(), "curve": curve}
     path.parent.mkdir(parents=True, exist_ok=True)
     torch.save({"run": run, "step": step, **state}, partial := path.with_suffix(".partial"))
     partial.replace(path)

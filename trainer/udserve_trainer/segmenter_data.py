@@ -1,22 +1,34 @@
 """Sentences as running text, with the segmenter's targets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from udserve.analysis.features import Lexicon
 from udserve.analysis.subwords import Subwords
 from udserve.arrays import Ints, bounds_of
-from udserve.document import Sentence
+from udserve.document import UNKNOWN, Multiword, Sentence
 from udserve.segmentation.layout import ENDS_SENTENCE, ENDS_TOKEN, ENDS_WORD, EXPANDS, Layout
 from udserve.segmentation.multiwords import Expansions
 from udserve.segmentation.normalization import nfc
+from udserve_trainer.recipe import SegmenterRecipe
 
 _PASSAGE_WORDS = 80
 _UNBOUNDED = 1 << 40
 # Shares of passages that are typed carelessly, all in lower case, and all in capitals.
 _CARELESS, _LOWER, _UPPER = 0.15, 0.04, 0.015
+# The share of sentences that get a multi-word token planted: for each such token, and at most.
+_PLANTED_EACH, _PLANTED_MOST = 0.004, 0.3
+_SHORTEST_CERTAIN = 5  # letters; a shorter contraction may well be a name or a foreign word too
+_TYPESET = 0.7  # of the passages that have a space after every token
+_CLOSING = regex.compile(
+    r"[\p{Pe}\p{Pf}\p{Terminal_Punctuation}%\u2026]+|n['\u2019]t|['\u2019]\p{Ll}{1,2}"
+)
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]")
+_OPENING = regex.compile(r"[\p{Ps}\p{Pi}\xa1\xbf]|\p{L}{1,7}['\u2019]")
 
 
 class Unit(NamedTuple):
@@ -45,13 +57,31 @@ def units(sentence: Sentence) -> list[Unit]:
     return result
 
 
-def learn_expansions(sentences: Sequence[Sentence]) -> Expansions:
-    tokens = (
-        (token.form, sentence.forms[token.first - 1 : token.last])
+def multiword_tokens(
+    sentences: Sequence[Sentence], further: Mapping[str, Mapping[str, str]]
+) -> list[Sentence]:
+    """As a sentence each: the tokens that do not spell out their words, and the recipe's."""
+    found = [
+        (sentence.upos[token.first - 1], token.form, words)
         for sentence in sentences
         for token in sentence.multiwords
-    )
-    return Expansions.learn((form, words) for form, words in tokens if "".join(words) != form)
+        if "".join(words := sentence.forms[token.first - 1 : token.last]) != token.form
+    ]
+    found += [(tag, form, words.split()) for tag in further for form, words in further[tag].items()]
+    tokens = []
+    for tag, form, words in found:
+        if UNKNOWN not in words:  # a slip of annotation
+            tokens.append(token := Sentence.of_forms(words))
+            token.upos[0], token.multiwords = tag, [Multiword(1, len(words), form)]
+    return tokens
+
+
+def learn_expansions(tokens: Sequence[Sentence], sentences: Sequence[Sentence]) -> Expansions:
+    pairs = ((token.multiwords[0].form, token.forms) for token in tokens)
+    learnt = Expansions.learn((form, words) for form, words in pairs if "".join(words) != form)
+    plain = {form.lower() for sentence in sentences for form in sentence.forms}
+    never_plain = (form for form in learnt.forms if form not in plain and " " not in form)
+    return learnt._replace(certain=[f for f in never_plain if len(f) >= _SHORTEST_CERTAIN])
 
 
 def running_text(sentences: Sequence[Sentence]) -> str:
@@ -62,32 +92,40 @@ def running_text(sentences: Sequence[Sentence]) -> str:
 
 
 class SegmenterExamples:
-    """`joining` is the share of paragraph breaks that are hidden, to give more sentence ends."""
+    """`joining` is the share of paragraph breaks that are hidden, to give more sentence ends.
+
+    Now and then one of the `multiwords` takes a word's place, so that the rare ones are learnt too.
+    """
 
     def __init__(
         self,
         sentences: Sequence[Sentence],
         tags: Sequence[str],
         lexicon: Lexicon,
-        character_buckets: int,
+        recipe: SegmenterRecipe,
         subwords: Subwords | None,
         joining: float,
+        multiwords: Sequence[Sentence] = (),
     ) -> None:
+        types = {token.multiwords[0].form.lower(): token for token in multiwords}
+        self._multiwords = [(token.upos[0], units(token)) for token in types.values()]
         self._subwords = subwords
         self._passages = list(_passages(sentences, joining))
         self._tags = {tag: index for index, tag in enumerate(tags)}
-        self._lexicon, self._character_buckets = lexicon, character_buckets
-        self.lengths = np.array([sum(map(len, passage)) for passage in self._passages])
+        self._lexicon, self._recipe = lexicon, recipe
+        self.lengths = np.array([sum(map(len, passage)) for passage in self._passages], int)
         if subwords:  # padding costs a transformer more than it costs to count the pieces
             rows = np.arange(len(self.lengths))[:, None]
-            self.lengths = np.array([self.batch(row, None)["mask"].size for row in rows])
+            self.lengths = np.array([self.batch(row, None)["mask"].size for row in rows], int)
 
     def batch(self, rows: Ints, random: np.random.Generator | None) -> dict[str, Ints]:
         passages = [[units(sentence) for sentence in self._passages[row]] for row in rows]
         if random:
+            for sentence in chain(*passages):
+                self._plant_multiword(sentence, random)
             passages = [_vary(passage, random) for passage in passages]
         text = "\n\n".join("".join(map(_spell, passage)) for passage in passages)
-        layout = Layout(text, self._lexicon, self._character_buckets)
+        layout = Layout(text, self._lexicon, self._recipe.character_buckets, self._recipe.stride())
         sentences = [sentence for passage in passages for sentence in passage]
         flat = [unit for sentence in sentences for unit in sentence]
         last = bounds_of(len("".join(nfc(unit.text).split())) for unit in flat)[1:] - 1
@@ -106,6 +144,24 @@ class SegmenterExamples:
         ((characters, feed),) = layout.feeds(_UNBOUNDED, _UNBOUNDED, self._subwords)
         return feed | {"targets": targets[characters], "tags": tags[characters]}
 
+    def _plant_multiword(self, sentence: list[Unit], random: np.random.Generator) -> None:
+        if random.random() >= min(len(self._multiwords) * _PLANTED_EACH, _PLANTED_MOST):
+            return
+        tag, (*inner, last) = self._multiwords[random.integers(len(self._multiwords))]
+        places = [
+            at
+            for at, unit in enumerate(sentence)
+            if (unit.upos == tag or (at == 0 and tag == "VERB"))  # as in a command
+            and unit.text.isalpha()
+            and unit.ends_token
+            and sentence[at - 1].ends_token
+        ]
+        if places:
+            old = sentence[at := int(random.choice(places))]
+            first, *others = *inner, last._replace(space_after=old.space_after)
+            text = first.text.capitalize() if old.text.istitle() else first.text.lower()
+            sentence[at : at + 1] = first._replace(text=text), *others
+
 
 def _passages(sentences: Sequence[Sentence], joining: float) -> Iterator[list[Sentence]]:
     random = np.random.default_rng(0)
@@ -116,12 +172,15 @@ def _passages(sentences: Sequence[Sentence], joining: float) -> Iterator[list[Se
             yield passage
             passage = []
         passage.append(sentence)
-    yield passage
+    if passage:
+        yield passage
 
 
 def _vary(passage: list[list[Unit]], random: np.random.Generator) -> list[list[Unit]]:
     """Hide the easy cues now and then, so that the network has to learn the others."""
-    careless, casing = random.random(2)
+    careless, casing, spacing = random.random(3)
+    if spacing < _TYPESET and all(unit.space_after for unit in chain(*passage) if unit.ends_token):
+        passage = list(map(_typeset, passage))
     if careless < _CARELESS:
         for sentence in passage:
             if len(sentence) > 1 and sentence[-1].text == "." and random.random() < 0.6:
@@ -133,6 +192,19 @@ def _vary(passage: list[list[Unit]], random: np.random.Generator) -> list[list[U
         recase = str.lower if casing < _LOWER else str.upper
         return [[unit._replace(text=recase(unit.text)) for unit in part] for part in passage]
     return passage
+
+
+def _typeset(sentence: list[Unit]) -> list[Unit]:
+    """Close up punctuation as writers do, for treebanks that have lost the original spacing."""
+    result, quoted = [], False
+    for unit, following in pairwise(sentence):
+        quoted ^= unit.text == '"'
+        quote = quoted and '"' in (unit.text, following.text)
+        unspaced = _UNSPACED.search(unit.text[-1:] + following.text[:1])
+        if quote or unspaced or _OPENING.fullmatch(unit.text) or _CLOSING.fullmatch(following.text):
+            unit = unit._replace(space_after=False)
+        result.append(unit)
+    return [*result, sentence[-1]]
 
 
 def _spell(sentence: list[Unit]) -> str:

@@ -1,7 +1,6 @@
 """Training each of a model's two networks from sentences."""
 
 import re
-from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -10,32 +9,36 @@ import torch
 
 from udserve.analysis.features import Lexicon
 from udserve.analysis.subwords import Subwords
-from udserve.document import Sentence
 from udserve.runtime.batching import batches_by_length
-from udserve.runtime.manifest import Labels
+from udserve.runtime.manifest import Labels, Vocabularies
 from udserve.segmentation.multiwords import Expansions
-from udserve_trainer.loop import Data, Examples, Network, fit, to_tensors
+from udserve_trainer.corpus import Corpus, size
+from udserve_trainer.fine_tuning import Base
+from udserve_trainer.lemma_data import KnownLemmas, choose_rules, learn_lemmas
+from udserve_trainer.loop import Curve, Data, Examples, Network, fit, to_tensors
 from udserve_trainer.networks.parser import Parser
 from udserve_trainer.networks.segmenter import Segmenter
 from udserve_trainer.networks.transformer import AdaptedTransformer
-from udserve_trainer.parser_data import ParserExamples, collect_labels, learn_lemmas
+from udserve_trainer.parser_data import ParserExamples, collect_labels, find_root_label
 from udserve_trainer.pretrained import load_tokenizer
 from udserve_trainer.recipe import NetworkRecipe, ParserRecipe, SegmenterRecipe
-from udserve_trainer.segmenter_data import SegmenterExamples, learn_expansions
+from udserve_trainer.segmenter_data import SegmenterExamples, learn_expansions, multiword_tokens
 from udserve_trainer.vocabulary import build_vocabulary
 
 _ATOM = re.compile(r"[^\W\d_]+|\d+|\S")
-_JOINING = (0.15, 0.0, 0.7)  # for gold, dev and distilled text, much of which is a sentence a line
+_JOINING = (0.15, 0.0, 0.7, 0.15)  # by part of the corpus; plain text is often a sentence a line
 _SPACED_SHARE = 1e-4  # fewer words with spaces than this are slips of annotation
 
 
-class Corpus(NamedTuple):
-    gold: Sequence[Sentence]
-    dev: Sequence[Sentence]
-    distilled: Sequence[Sentence] = ()
+class Run(NamedTuple):
+    corpus: Corpus
+    seed: int
+    work: Path  # for checkpoints
+    base: Base | None = None
 
-    def training_forms(self) -> Iterator[str]:
-        return chain.from_iterable(sentence.forms for sentence in chain(self.gold, self.distilled))
+    @property
+    def inherited(self) -> Vocabularies | None:
+        return self.base.vocabularies if self.base and self.base.same_language else None
 
 
 class TrainedSegmenter(NamedTuple):
@@ -43,50 +46,76 @@ class TrainedSegmenter(NamedTuple):
     lexicon: Lexicon
     spaces_in_words: bool
     expansions: Expansions
+    curve: Curve
 
 
 class TrainedParser(NamedTuple):
     network: Parser
     lexicon: Lexicon
     labels: Labels
-    lemmas: dict[str, dict[str, str]]
+    root_label: str
+    lemmas: KnownLemmas
+    curve: Curve
 
 
-def train_segmenter(
-    corpus: Corpus, recipe: SegmenterRecipe, seed: int, checkpoint: Path
-) -> TrainedSegmenter:
-    recipe = recipe.scaled_to(sum(map(len, corpus.gold)))
-    atoms = chain.from_iterable(map(_ATOM.findall, corpus.training_forms()))
-    lexicon, pretrained = build_vocabulary(atoms, recipe)
+def train_segmenter(run: Run, recipe: SegmenterRecipe) -> TrainedSegmenter:
+    corpus, base = run.corpus, run.base
+    recipe = recipe.scaled_to(size(corpus.annotated()))
+    forms = corpus.training_forms()
+    atoms = chain.from_iterable(forms if recipe.by_character else map(_ATOM.findall, forms))
+    lexicon, pretrained = build_vocabulary(
+        atoms, recipe, base.vocabularies.segmenter_words if base else None
+    )
     tags = sorted({tag for sentence in corpus.gold for tag in sentence.upos})
-    subwords = _subwords(recipe)
-    examples = [
-        SegmenterExamples(part, tags, lexicon, recipe.character_buckets, subwords, joining)
+    multiwords = multiword_tokens(corpus.annotated(), recipe.multiwords)
+    encoding = lexicon, recipe, _subwords(recipe)
+    gold, dev, *others = (
+        SegmenterExamples(part, tags, *encoding, joining, multiwords)
         for part, joining in zip(corpus, _JOINING, strict=True)
-        if part
-    ]
-    torch.manual_seed(seed)
+    )
+    torch.manual_seed(run.seed)
     network = Segmenter(recipe, len(tags), len(lexicon.vocabulary), pretrained)
-    fit(network, Data(*examples), recipe, seed, checkpoint)
-    _calibrate(network, examples[0])
+    if base:
+        base.start_segmenter(network)
+    curve = fit(network, Data(gold, dev, *others), recipe, run.seed, run.work / "segmenter.pt")
+    _calibrate(network, gold)
+
     spaced = [" " in form for sentence in corpus.gold for form in sentence.forms]
     spaces_in_words = sum(spaced) > _SPACED_SHARE * len(spaced)
-    return TrainedSegmenter(network, lexicon, spaces_in_words, learn_expansions(corpus.gold))
+    expansions = learn_expansions(multiwords, corpus.annotated())
+    if old := run.inherited:
+        spaces_in_words |= old.spaces_in_words
+        expansions = Expansions(
+            old.expansions.forms | expansions.forms,
+            expansions.suffixes | old.expansions.suffixes,
+            {**expansions.clitics, **old.expansions.clitics},
+            sorted({*expansions.certain, *old.expansions.certain}),
+        )
+    return TrainedSegmenter(network, lexicon, spaces_in_words, expansions, curve)
 
 
-def train_parser(
-    corpus: Corpus, recipe: ParserRecipe, seed: int, checkpoint: Path
-) -> TrainedParser:
-    recipe = recipe.scaled_to(sum(map(len, corpus.gold)))
-    labels = collect_labels(corpus.gold)
-    lexicon, pretrained = build_vocabulary(corpus.training_forms(), recipe)
-    subwords = _subwords(recipe)
-    data = Data(*(ParserExamples(part, labels, lexicon, subwords) for part in corpus if part))
-    torch.manual_seed(seed)
+def train_parser(run: Run, recipe: ParserRecipe) -> TrainedParser:
+    corpus, base, old = run.corpus, run.base, run.inherited
+    annotated = corpus.annotated()
+    recipe = recipe.scaled_to(size(annotated))
+    make_rule = choose_rules(annotated, recipe.lemma_rules, old.labels.lemma_rules if old else ())
+    labels = collect_labels(annotated, make_rule, recipe, old.labels if old else None)
+    forms = corpus.training_forms()
+    lexicon, pretrained = build_vocabulary(
+        forms, recipe, base.vocabularies.parser_words if base else None
+    )
+    encoding = make_rule, lexicon, _subwords(recipe), recipe.spelling == "bigru"
+    data = Data(*(ParserExamples(part, labels, *encoding) for part in corpus))
+    torch.manual_seed(run.seed)
     network = Parser(recipe, labels, len(lexicon.vocabulary), pretrained)
-    fit(network, data, recipe, seed, checkpoint)
+    if base:
+        base.start_parser(network, labels)
+    curve = fit(network, data, recipe, run.seed, run.work / "parser.pt")
     _calibrate(network, data.gold)
-    return TrainedParser(network, lexicon, labels, learn_lemmas(corpus.gold))
+    lemmas = learn_lemmas(corpus.helping, make_rule, old.lemmas if old else {})
+    lemmas = learn_lemmas(corpus.gold, make_rule, lemmas) if recipe.remember_lemmas else {}
+    root_label = find_root_label(corpus.gold) or (old.root_label if old else "root")
+    return TrainedParser(network, lexicon, labels, root_label, lemmas, curve)
 
 
 def _subwords(recipe: NetworkRecipe) -> Subwords | None:

@@ -4,51 +4,74 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from udserve.document import NO_HEAD, Sentence
-from udserve.errors import InputError
+from udserve.errors import InputError, UnknownModelError
 from udserve.install import check_replaceable, staged
 from udserve.options import Options
 from udserve.runtime.catalogue import Catalogue
 from udserve.runtime.manifest import Manifest
 from udserve.runtime.model import Model
 from udserve_trainer.card import write_card
+from udserve_trainer.corpus import load_corpus
 from udserve_trainer.distillation import label_texts
-from udserve_trainer.evaluation import evaluate
+from udserve_trainer.evaluation import GOLD_TOKENS, predict, score_predictions
 from udserve_trainer.export.folder import write_model
+from udserve_trainer.fine_tuning import Base
+from udserve_trainer.licences import collect_sources
+from udserve_trainer.progress import console
 from udserve_trainer.recipe import Recipe
-from udserve_trainer.stages import Corpus, train_parser, train_segmenter
-from udserve_trainer.treebank import read_treebank
-
-_HELD_OUT = 10  # with no dev set, one part in this many
+from udserve_trainer.reports import write_curve, write_errors
+from udserve_trainer.stages import Run, train_parser, train_segmenter
 
 
-def train_model(recipe: Recipe, data: Path, out: Path, work: Path) -> Manifest:
+def train_model(
+    recipe: Recipe, data: Path, out: Path, work: Path, models: Path | None = None
+) -> Manifest:
     """`work` keeps checkpoints and labelled text: a second run goes on where the first stopped."""
     check_replaceable(out)
-    corpus = load_corpus(recipe, data, out.parent, work)
-    segmenter = train_segmenter(corpus, recipe.segmenter, recipe.seed, work / "segmenter.pt")
-    parser = train_parser(corpus, recipe.parser, recipe.seed, work / "parser.pt")
-    # The manifest travels, so it names the data without saying where it lay.
-    names = {part: [Path(path).name for path in getattr(recipe, part)] for part in ("train", "dev")}
+    start = teacher = base = None
+    if name := recipe.start_from:
+        start = _catalogue_with(name, out.parent, models).find(name)
+        base = Base.read(start.folder, recipe.language)
+        recipe = base.adapt(recipe)
+    if recipe.distillation:
+        name = recipe.distillation.teacher
+        teacher = _catalogue_with(name, out.parent, models).servable(name)
+    ancestors = [(each.name, Manifest.read(each.folder)) for each in (start, teacher) if each]
+    sources = collect_sources(recipe, ancestors)
+
+    corpus = load_corpus(recipe, data)
+    if teacher and recipe.distillation:
+        distilled = label_texts(teacher, recipe.distillation.text, data, work / "text")
+        corpus = corpus._replace(distilled=distilled)
+    run = Run(corpus, recipe.seed, work, base)
+    # The parser comes first: it reads the word vectors, which may turn out to be faulty.
+    parser = train_parser(run, recipe.parser)
+    segmenter = train_segmenter(run, recipe.segmenter)
+
     with staged(out) as folder:
-        manifest = write_model(folder, recipe.model_copy(update=names), segmenter, parser)
-        complete = [sentence for sentence in corpus.dev if NO_HEAD not in sentence.heads]
-        scores = evaluate(Model.load(folder), Options(folder), complete) if complete else {}
-        manifest.scores.update({f"dev, {mode}": values for mode, values in scores.items()})
-        manifest.write(folder)
+        manifest = write_model(folder, recipe.without_folders(), sources, segmenter, parser)
+        write_curve(folder, {"Parser": parser.curve, "Segmenter": segmenter.curve})
+        if complete := [sentence for sentence in corpus.dev if NO_HEAD not in sentence.heads]:
+            _score(folder, manifest, complete)
         write_card(folder, manifest)
     return manifest
 
 
-def load_corpus(recipe: Recipe, data: Path, models: Path, work: Path) -> Corpus:
-    gold: Sequence[Sentence] = read_treebank(data / path for path in recipe.train)
-    dev: Sequence[Sentence] = read_treebank(data / path for path in recipe.dev)
-    if not gold:
-        raise InputError("there are no training sentences; give --train FILE")
-    if not dev:
-        held_out = len(gold) // _HELD_OUT
-        gold, dev = gold[: len(gold) - held_out], gold[-held_out:]
-    if recipe.distillation is None:
-        return Corpus(gold, dev)
-    catalogue = Catalogue(models if models.is_dir() else None)
-    teacher = catalogue.servable(recipe.distillation.teacher)
-    return Corpus(gold, dev, label_texts(teacher, recipe.distillation.text, data, work / "text"))
+def _catalogue_with(name: str, siblings: Path, models: Path | None) -> Catalogue:
+    try:
+        (catalogue := Catalogue(siblings if siblings.is_dir() else models)).find(name)
+    except UnknownModelError:
+        return Catalogue(models)
+    return catalogue
+
+
+def _score(folder: Path, manifest: Manifest, dev: Sequence[Sentence]) -> None:
+    predictions = predict(Model.load(folder), Options(folder), dev)
+    write_errors(folder, dev, predictions[GOLD_TOKENS])
+    try:
+        scores = score_predictions(dev, predictions)
+    except InputError as error:  # no reason to throw the model away
+        console.log(error)
+        return
+    manifest.scores.update({f"dev, {mode}": values for mode, values in scores.items()})
+    manifest.write(folder)

@@ -2,16 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+import regex
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor
 
-from udserve.analysis.features import Lexicon
+from udserve.analysis.features import UNKNOWN_ROW, Lexicon
 from udserve.characters import fold
 from udserve_trainer.pretrained import load_tokenizer, load_transformer
 from udserve_trainer.recipe import NetworkRecipe
+from udserve_trainer.word_vectors import read_vectors
 
+_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 _LONGEST_WORD = 24
 _PRETRAINED_WIDTH = 256
 _MULTILINGUAL_SIZE = 100_000  # pieces
@@ -22,13 +28,21 @@ class Vocabulary(NamedTuple):
     pretrained: Tensor | None  # [words + 1, width]
 
 
-def build_vocabulary(forms: Iterable[str], recipe: NetworkRecipe) -> Vocabulary:
+def build_vocabulary(
+    forms: Iterable[str], recipe: NetworkRecipe, inherited: list[str] | None = None
+) -> Vocabulary:
     counts: Counter[str] = Counter()
     for form, count in Counter(forms).items():
         if len(form) <= _LONGEST_WORD:
             counts[fold(form)] += count
+    if inherited is not None:
+        known = set(inherited)
+        added = [word for word in _commonest(counts, recipe.vocabulary) if word not in known]
+        return Vocabulary(Lexicon(inherited + added, recipe.buckets), None)
     if recipe.vectors is None:
         return Vocabulary(Lexicon(_commonest(counts, recipe.vocabulary), recipe.buckets), None)
+    if Path(recipe.vectors).is_file():
+        return _from_file(Path(recipe.vectors), counts, recipe)
 
     tokenizer = load_tokenizer(recipe.vectors)
     if tokenizer.get_vocab_size() < _MULTILINGUAL_SIZE:
@@ -37,13 +51,27 @@ def build_vocabulary(forms: Iterable[str], recipe: NetworkRecipe) -> Vocabulary:
     else:  # the stems of this language's words, for unknown words to borrow
         seen = tokenizer.encode_batch([" " + word for word in counts], add_special_tokens=False)
         chosen = sorted({word.ids[0] for word in seen if word.ids})
-    entries = tokenizer.decode_batch([[piece] for piece in chosen])
-    counts.update(2 * sorted({fold(word) for word in map(str.strip, entries) if word.isalpha()}))
-    words = _commonest(counts, recipe.vocabulary)
+    counts.update(2 * _spelt(tokenizer, chosen))
+    common = _spelt(tokenizer, range(recipe.common_pieces))
+    words = [*dict.fromkeys(common + _commonest(counts, recipe.vocabulary))][: recipe.vocabulary]
     table = load_transformer(recipe.vectors).get_input_embeddings().weight.detach()
     pieces = tokenizer.encode_batch([" " + word for word in words], add_special_tokens=False)
     vectors = torch.stack([table[word.ids or [0]].mean(dim=0) for word in pieces])
     return Vocabulary(Lexicon(words, recipe.buckets), _principal_components(vectors))
+
+
+def _from_file(path: Path, counts: Counter[str], recipe: NetworkRecipe) -> Vocabulary:
+    known = read_vectors(path, counts, recipe.vocabulary)
+    words = [*dict.fromkeys([*_commonest(counts, recipe.vocabulary), *known])]
+    vectors = _principal_components(torch.from_numpy(np.stack([*known.values()])))
+    rows = {word: row for row, word in enumerate(known, 1)}
+    pretrained = vectors[[UNKNOWN_ROW, *(rows.get(word, UNKNOWN_ROW) for word in words)]]
+    return Vocabulary(Lexicon(words, recipe.buckets), pretrained)
+
+
+def _spelt(tokenizer: Tokenizer, pieces: Iterable[int]) -> list[str]:
+    entries = map(str.strip, tokenizer.decode_batch([[piece] for piece in pieces]))
+    return sorted({fold(word) for word in entries if _LETTERS.fullmatch(word)})
 
 
 def _commonest(counts: Counter[str], limit: int) -> list[str]:

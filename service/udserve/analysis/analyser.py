@@ -9,10 +9,11 @@ import numpy as np
 from udserve.analysis.arcs import choose_heads, head_probabilities
 from udserve.analysis.confidence import add_confidence, top_probability
 from udserve.analysis.features import Lexicon
-from udserve.analysis.lemmas import LemmaRule
+from udserve.analysis.lemmas import rule_function
+from udserve.analysis.letters import letters_feed
 from udserve.analysis.subwords import Subwords
 from udserve.arrays import Floats, Ints, bounds_of
-from udserve.document import UNKNOWN, Sentence
+from udserve.document import Sentence
 from udserve.options import Options
 from udserve.runtime.batching import grid_batches
 from udserve.runtime.manifest import Labels
@@ -27,6 +28,7 @@ class Analyser:
         labeller: Network,
         lexicon: Lexicon,
         labels: Labels,
+        root_label: str,
         lemmas: Mapping[str, Mapping[str, str]],
         subwords: Subwords | None,
     ) -> None:
@@ -34,16 +36,11 @@ class Analyser:
         self._lexicon, self._subwords = lexicon, subwords
         self._tags = [np.array(values, object) for values in labels.tag_sets()[:3]]
         self._tag_spans = list(pairwise(bounds_of(map(len, labels.tag_sets())).tolist()))
-        self._deprels = np.array([*labels.deprels, "root"], object)
+        self._deprels = np.array([*labels.deprels, root_label], object)
         self._known_lemmas = {
             (form, upos): lemma for upos, known in lemmas.items() for form, lemma in known.items()
         }
-        self._rules = np.array(
-            [
-                (lambda _: UNKNOWN) if label == UNKNOWN else LemmaRule.parse(label).function()
-                for label in labels.lemma_rules
-            ]
-        )
+        self._rules = np.array(list(map(rule_function, labels.lemma_rules)))
 
     def analyse(self, sentences: Sequence[Sentence], options: Options) -> None:
         for batch, feed in self._batches(sentences):
@@ -51,6 +48,8 @@ class Analyser:
             bounds = bounds_of(map(len, batch))
             spans = [slice(*span) for span in pairwise(bounds.tolist())]
             feed["features"] = self._lexicon.of_words(forms)
+            if self.parser.reads_letters:
+                feed |= letters_feed(forms, self._lexicon.buckets)
             tags, queries, keys, dependents, governors = self.parser.run(feed)
             if options.tag:
                 lemmas, upos, xpos, feats = self._tag(forms, tags)

@@ -7,25 +7,28 @@ from collections.abc import Callable
 from difflib import SequenceMatcher
 from typing import NamedTuple, Self
 
+from udserve.analysis.casing import lower, turkic_lower
+from udserve.analysis.edit_scripts import EditScript
 from udserve.characters import PLAIN_QUOTES
-
-
-def _lower(form: str) -> str:
-    return form.replace("İ", "i").lower()  # `lower` alone leaves a combining dot behind
-
-
-def _turkic_lower(form: str) -> str:
-    return _lower(form.replace("I", "ı"))
-
+from udserve.document import UNKNOWN
 
 CASINGS: dict[str, Callable[[str], str]] = {
-    "lower": _lower,
+    "lower": lower,
     "keep": str,
-    "title": lambda form: form[:1].upper() + _lower(form[1:]),
+    "title": lambda form: form[:1].upper() + lower(form[1:]),
     "upper": str.upper,
-    "turkic-lower": _turkic_lower,
-    "turkic-title": lambda form: form[:1] + _turkic_lower(form[1:]),
+    "turkic-lower": turkic_lower,
+    "turkic-title": lambda form: form[:1] + turkic_lower(form[1:]),
 }
+
+
+def rule_function(label: str) -> Callable[[str], str]:
+    """From a form to its lemma, or to "" if the rule does not fit. Either kind of rule will do."""
+    if label == UNKNOWN:
+        return lambda _: UNKNOWN
+    fields = label.split("\t")
+    is_script = len(fields) == len(EditScript._fields)
+    return (EditScript(*fields) if is_script else LemmaRule(*fields)).function()
 
 
 class LemmaRule(NamedTuple):
@@ -38,12 +41,12 @@ class LemmaRule(NamedTuple):
     new_suffix: str = ""
 
     @classmethod
-    def between(cls, form: str, lemma: str) -> Self | None:
+    def between(cls, form: str, lemma: str, turkic: bool = False) -> Self | None:
         """The rule with the least editing, or None if it would have to touch a digit."""
         lemma = lemma.translate(PLAIN_QUOTES)
         candidates = []
-        for casing, recase in CASINGS.items():
-            cased = recase(form).translate(PLAIN_QUOTES)
+        for casing in ["turkic-lower", "keep", "turkic-title", "upper"] if turkic else CASINGS:
+            cased = CASINGS[casing](form).translate(PLAIN_QUOTES)
             if cased == lemma:
                 return cls(casing)
             start, at, size = SequenceMatcher(None, cased, lemma, False).find_longest_match()
@@ -51,10 +54,6 @@ class LemmaRule(NamedTuple):
             candidates.append(cls(casing, *edits))
         rule = min(candidates, key=lambda rule: len("".join(rule[1:])))
         return None if any(map(str.isdigit, "".join(rule[1:]))) else rule
-
-    @classmethod
-    def parse(cls, label: str) -> Self:
-        return cls(*label.split("\t"))
 
     def label(self) -> str:
         return "\t".join(self)

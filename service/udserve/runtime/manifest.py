@@ -9,8 +9,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from udserve.errors import ModelError
 from udserve.segmentation.multiwords import Expansions
+from udserve.segmentation.stride import Stride
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # it only adds to version 1, whose models load as they are
 MANIFEST = "manifest.json"
 CARD = "README.md"
 VOCABULARIES = "vocabularies.json"
@@ -46,6 +47,8 @@ class Vocabularies(Record):
     parser_buckets: int
     labels: Labels
     lemmas: dict[str, dict[str, str]]  # by UPOS and form; these beat the rules
+    root_label: str = "root"
+    stride: Stride = Stride()
 
 
 class Source(Record):
@@ -72,10 +75,10 @@ class Manifest(Record):
         try:
             fields = orjson.loads((folder / MANIFEST).read_bytes())
             version = fields.get("format_version") if isinstance(fields, dict) else None
-            if version != FORMAT_VERSION:
+            if version not in range(1, FORMAT_VERSION + 1):
                 raise ModelError(
                     f"model {folder.name} has format version {version}, "
-                    f"but this release of udserve reads version {FORMAT_VERSION}"
+                    f"but this release of udserve reads versions up to {FORMAT_VERSION}"
                 )
             return cls.model_validate(fields)
         except (OSError, orjson.JSONDecodeError, ValidationError) as error:

@@ -44,6 +44,7 @@ class Model:
             splitter,
             Lexicon(vocabularies.segmenter_words, vocabularies.segmenter_buckets),
             vocabularies.character_buckets,
+            vocabularies.stride,
             vocabularies.spaces_in_words,
             vocabularies.expansions,
             subwords if splitter.reads_pieces else None,
@@ -53,6 +54,7 @@ class Model:
             Network(folder, "labeller", device),
             Lexicon(vocabularies.parser_words, vocabularies.parser_buckets),
             vocabularies.labels,
+            vocabularies.root_label,
             vocabularies.lemmas,
             subwords if parser.reads_pieces else None,
         )

@@ -8,6 +8,7 @@ import numpy as np
 import onnxruntime
 
 from udserve.analysis.features import FEATURE_COUNT
+from udserve.analysis.letters import LETTER
 from udserve.arrays import Floats, Ints
 from udserve.errors import DeviceError, ModelError
 from udserve.runtime.batching import grid_feed
@@ -41,7 +42,8 @@ class Network:
             raise kind(f"cannot load {folder.name}/{path.name} on {device}: {error}") from error
         if self.on_gpu and _CUDA not in self._session.get_providers():
             raise DeviceError("ONNX Runtime cannot load CUDA; install udserve's `cuda` extra")
-        self.reads_pieces = any(each.name == "pieces" for each in self._session.get_inputs())
+        inputs = {each.name for each in self._session.get_inputs()}
+        self.reads_pieces, self.reads_letters = "pieces" in inputs, f"{LETTER}rows" in inputs
         # Padded positions in a batch, and how many may be waste. A CPU's batch must fit its cache,
         # and there padding would change the order of attention's sums, and so their rounding.
         cpu_padding = 0 if self.reads_pieces else 32

@@ -22,6 +22,7 @@ from udserve.runtime.messages import HEADER_SIZE, Report, Result, frame
 from udserve.runtime.model import Registry
 from udserve.runtime.tally import Tally
 from udserve.segmentation.layout import Layout
+from udserve.segmentation.stride import Stride
 
 logger = logging.getLogger("udserve")
 
@@ -71,6 +72,6 @@ def _run_group(jobs: list[Job], registry: Registry, tally: Tally) -> Sequence[Re
 
 def _compile_kernels() -> None:
     """So that the first request does not have to wait for it."""
-    Layout("a", Lexicon(["a"], 1), 1)
+    Layout("a", Lexicon(["a"], 1), 1, Stride())
     queries, keys = np.zeros((1, 1 + DISTANCE_CLASSES), np.float32), np.zeros((1, 1), np.float32)
     choose_heads(queries, keys, bounds_of([1]))

@@ -16,28 +16,33 @@ from udserve.arrays import Ints, bounds_of, ranges
 from udserve.characters import DIGIT, LOWER, MARK, SPACE, UPPER, describe
 from udserve.jit import kernel
 from udserve.runtime.batching import grid_batches
+from udserve.segmentation.stride import Stride
 from udserve.segmentation.whitespace import LINE_BREAK, PARAGRAPH_BREAK
 
 # The network's outputs for a character. Each is conditional on the first or the first two.
 ENDS_WORD, ENDS_TOKEN, ENDS_SENTENCE, EXPANDS = range(4)
 CHARACTER_FEATURES = 5
-_WINDOW, _MARGIN = 192, 20  # atoms
-_LONGEST_ATOM = 64  # characters; it bounds the memory of a batch
+_MARGIN = 20  # atoms of context on each side of a window
 
 
 class Layout:
     def __init__(
-        self, text: str, lexicon: Lexicon, character_buckets: int, by_line: bool = False
+        self,
+        text: str,
+        lexicon: Lexicon,
+        character_buckets: int,
+        stride: Stride,
+        by_line: bool = False,
     ) -> None:
         characters = describe(text)
         self.kinds = characters.kinds
         self.visible = (characters.kinds != SPACE).nonzero()[0]  # [C] offsets in the text
         starts, ends, spacing, self._character_features = _find_atoms(
-            *characters, len(self.visible), lexicon.buckets, character_buckets
+            *characters, len(self.visible), lexicon.buckets, character_buckets, stride.longest_atom
         )
         words = lexicon.of_spans(characters, starts, ends)
         self._atom_features = np.concatenate((words, spacing[:, None]), axis=1)
-        self._text, self._atom_spans = text, (starts, ends)
+        self._text, self._atom_spans, self._window = text, (starts, ends), stride.window
         self._atom_bounds = bounds_of(ends - starts)  # in visible characters
         paragraphs = _blocks(PARAGRAPH_BREAK, text, starts)
         # The network reads each block on its own, and a block's end is a sentence's end.
@@ -57,11 +62,11 @@ class Layout:
                 (
                     max(first, at - _MARGIN),
                     at,
-                    min(at + _WINDOW, end),
-                    min(at + _WINDOW + _MARGIN, end),
+                    min(at + self._window, end),
+                    min(at + self._window + _MARGIN, end),
                 )
                 for first, end in pairwise(self._block_bounds)
-                for at in range(first, end, _WINDOW)
+                for at in range(first, end, self._window)
             ],
             np.int64,
         ).reshape(-1, 4)
@@ -104,7 +109,7 @@ def _blocks(separator: "regex.Pattern[str]", text: str, atom_starts: Ints) -> li
 
 @kernel
 def _find_atoms(
-    folded: Ints, kinds: Ints, visible: int, atom_buckets: int, buckets: int
+    folded: Ints, kinds: Ints, visible: int, atom_buckets: int, buckets: int, longest: int
 ) -> tuple[Ints, Ints, Ints, Ints]:
     """Atoms' starts, ends and spacing features, and [C, CHARACTER_FEATURES].
 
@@ -124,7 +129,7 @@ def _find_atoms(
             left = right = start
             while right < size and kinds[right] != SPACE:
                 right += 1
-        end, reach = start + 1, min(right, start + _LONGEST_ATOM)
+        end, reach = start + 1, min(right, start + longest)
         while end < reach and (kinds[end] <= MARK or _run_together(kinds[start], kinds[end])):
             end += 1
         starts[atoms], ends[atoms] = start, end

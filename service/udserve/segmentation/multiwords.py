@@ -1,11 +1,16 @@
 """Multi-word tokens whose words do not spell them out, such as `im` = `in dem`."""
 
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from os.path import commonprefix
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 _LONGEST_SUFFIX = 16
+_CLITIC_CONTEXT = 7  # letters
+_MOST_CLITICS = 3
+_ACUTE = "\u0301"
+Choice = TypeVar("Choice")
 
 
 class Expansions(NamedTuple):
@@ -13,26 +18,48 @@ class Expansions(NamedTuple):
 
     forms: dict[str, list[str]]
     suffixes: dict[str, list[str]]  # the first word is appended to the stem
+    # For hosts that take an accent with their clitics, as in `dámelo` = `da me lo`. By the ending
+    # of what is left of the token: the clitic that comes off next, or "" if the host is reached.
+    clitics: Mapping[str, str] = {}
+    certain: Sequence[str] = ()  # the `forms` that are expanded whatever the network says
 
     @classmethod
     def learn(cls, examples: Iterable[tuple[str, list[str]]]) -> Self:
-        forms: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
+        seen: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
         suffixes: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
+        clitics: dict[str, Counter[str]] = defaultdict(Counter)
         for form, words in examples:
-            forms[form.lower()][tuple(word.lower() for word in words)] += 1
-        for form, (first, *others) in _commonest(forms).items():
-            stem = len(commonprefix([form, first]))  # noqa: RUF071 (these are not paths)
-            if stem > 1:
+            seen[form.lower()][tuple(word.lower() for word in words)] += 1
+        forms = {form: list(words) for form, words in _commonest(seen).items()}
+        for form, (first, *others) in forms.items():
+            if [_unaccented(form[: len(first)]), form[len(first) :]] == [first, "".join(others)]:
+                rest = form
+                for clitic in [*reversed(others), ""]:
+                    for ending in _endings(rest):
+                        if len(ending) >= len(clitic):
+                            clitics[ending][clitic] += 1
+                    rest = rest.removesuffix(clitic)
+            elif (stem := len(commonprefix([form, first]))) > 1:  # noqa: RUF071 (not paths)
                 suffixes[form[stem:]][first[stem:], *others] += 1
-        return cls(_commonest(forms), _commonest(suffixes))
+        by_suffix = {suffix: list(words) for suffix, words in _commonest(suffixes).items()}
+        return cls(forms, by_suffix, _commonest(clitics))
 
     def expand(self, form: str) -> list[str]:
         """The words of the token: only the form itself if nothing is known of it."""
         if words := self.forms.get(form.lower()):
             words = [words[0].capitalize() if form[0].isupper() else words[0], *words[1:]]
         else:
-            words = self._by_suffix(form)
+            words = self._by_clitics(form) or self._by_suffix(form)
         return [word.upper() for word in words] if len(form) > 1 and form.isupper() else words
+
+    def _by_clitics(self, form: str) -> list[str]:
+        host, clitics = form, list[str]()
+        while len(clitics) < _MOST_CLITICS:
+            known = (self.clitics[end] for end in _endings(host.lower()) if end in self.clitics)
+            if not (clitic := next(known, "")) or len(host) - len(clitic) < 2:
+                break
+            host, clitics = host[: -len(clitic)], [clitic, *clitics]
+        return [_unaccented(host), *clitics] if clitics else []
 
     def _by_suffix(self, form: str) -> list[str]:
         for stem in range(max(2, len(form) - _LONGEST_SUFFIX), len(form)):
@@ -41,5 +68,14 @@ class Expansions(NamedTuple):
         return [form]
 
 
-def _commonest(choices: Mapping[str, Counter[tuple[str, ...]]]) -> dict[str, list[str]]:
-    return {key: list(counts.most_common(1)[0][0]) for key, counts in sorted(choices.items())}
+def _endings(word: str) -> list[str]:
+    """Longest first."""
+    return [word[-length:] for length in range(min(len(word), _CLITIC_CONTEXT), 0, -1)]
+
+
+def _unaccented(word: str) -> str:
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", word).replace(_ACUTE, ""))
+
+
+def _commonest(choices: Mapping[str, Counter[Choice]]) -> dict[str, Choice]:
+    return {key: counts.most_common(1)[0][0] for key, counts in sorted(choices.items())}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from udserve.segmentation.layout import Layout
 from udserve.segmentation.multiwords import Expansions
 from udserve.segmentation.normalization import normalize
 from udserve.segmentation.sentences import build_sentences
+from udserve.segmentation.stride import Stride
 from udserve.segmentation.whitespace import blank_invisible_gaps
 
 
@@ -26,6 +28,7 @@ class Segmenter:
     network: Network
     lexicon: Lexicon
     character_buckets: int
+    stride: Stride
     spaces_in_words: bool
     expansions: Expansions
     subwords: Subwords | None
@@ -35,11 +38,15 @@ class Segmenter:
         normalized = [normalize(piece.text) for piece in pieces]
         texts = (text if text.isascii() else blank_invisible_gaps(text) for text, _ in normalized)
         text = "\n\n\n".join(texts)  # three, in case a piece ends in CR
-        layout = Layout(text, self.lexicon, self.character_buckets, options.tokenizer.by_line)
+        layout = Layout(
+            text, self.lexicon, self.character_buckets, self.stride, options.tokenizer.by_line
+        )
         if not len(layout.visible):
             return [[] for _ in pieces]
         guards = find_guards(text, layout.kinds)
         breaks = find_breaks(layout, self._scores(layout), guards, self.spaces_in_words, options)
+        if self._certain:
+            self._expand_certain(text, breaks)
 
         offsets = bounds_of(len(normal) + 3 for normal, _ in normalized)
         words = breaks.starts.searchsorted(offsets).tolist()
@@ -53,6 +60,20 @@ class Segmenter:
                 build_sentences(piece, text, own, spans, self.expansions, options.tokenizer)
             )
         return results
+
+    @cached_property
+    def _certain(self) -> set[str]:
+        forms = self.expansions.certain
+        return {*forms, *map(str.capitalize, forms), *map(str.upper, forms)}
+
+    def _expand_certain(self, text: str, breaks: Breaks) -> None:
+        certain, spans = (
+            self._certain,
+            zip(breaks.starts.tolist(), breaks.ends.tolist(), strict=True),
+        )
+        listed = np.array([text[start:end] in certain for start, end in spans])
+        listed[1:] &= breaks.ends_token[:-1]
+        breaks.expands[listed & breaks.ends_token] = True
 
     def _scores(self, layout: Layout) -> Floats:
         scores = np.empty((len(layout.visible), 4), np.float32)

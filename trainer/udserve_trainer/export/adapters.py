@@ -5,7 +5,7 @@ from pathlib import Path
 
 import orjson
 import torch
-from safetensors.numpy import load_file, save
+from safetensors.numpy import save
 
 from udserve.errors import InputError
 from udserve.runtime.manifest import (
@@ -18,15 +18,15 @@ from udserve.runtime.manifest import (
     checksum,
     verify,
 )
-from udserve_trainer.export.graph import TABLE_LEVELS, Array, array, quantize
-from udserve_trainer.export.networks import export_parser, export_segmenter
+from udserve_trainer.export.graph import TABLE_LEVELS, array, quantize
+from udserve_trainer.export.parser import export_parser
+from udserve_trainer.export.restore import SCALES, restore
+from udserve_trainer.export.segmenter import export_segmenter
 from udserve_trainer.loop import Network, trained_weights
 from udserve_trainer.networks.parser import Parser
 from udserve_trainer.networks.segmenter import Segmenter
 from udserve_trainer.pretrained import load_tokenizer
 from udserve_trainer.recipe import Recipe
-
-_SCALES = ".scales"
 
 
 def save_adapters(networks: Mapping[str, Network], folder: Path) -> None:
@@ -38,7 +38,7 @@ def save_adapters(networks: Mapping[str, Network], folder: Path) -> None:
         values = array(weight)
         if values.ndim == 2:
             axis = int(values.shape[1] > values.shape[0])  # the longer one, for fewer scales
-            values, arrays[name + _SCALES] = quantize(values, axis, TABLE_LEVELS)
+            values, arrays[name + SCALES] = quantize(values, axis, TABLE_LEVELS)
         arrays[name] = values
     (folder / ADAPTERS).write_bytes(save(arrays))  # `save_file` would let only the owner read it
 
@@ -50,29 +50,17 @@ def build_from_adapters(folder: Path) -> None:
         raise InputError(f"{folder.name} is ready to serve; only transformer models need exporting")
     verify(folder, manifest.checksums)
     vocabularies = Vocabularies.model_validate_json((folder / VOCABULARIES).read_bytes())
-    arrays = load_file(folder / ADAPTERS)
     (folder / BUILD).unlink(missing_ok=True)
 
     parser = Parser(recipe.parser, vocabularies.labels, len(vocabularies.parser_words))
-    _restore(parser, "parser.", arrays)
+    restore(parser, folder)
     export_parser(parser, folder)
     built = [*folder.glob("parser.*"), *folder.glob("labeller.*"), folder / TOKENIZER]
     if recipe.segmenter.transformer:
-        tags = len(arrays["segmenter.tagger.bias"])
-        segmenter = Segmenter(recipe.segmenter, tags, len(vocabularies.segmenter_words))
-        _restore(segmenter, "segmenter.", arrays)
+        segmenter = Segmenter(recipe.segmenter, 1, len(vocabularies.segmenter_words))
+        restore(segmenter, folder)
         export_segmenter(segmenter, folder)
         built += folder.glob("segmenter.*")
     load_tokenizer(recipe.parser.transformer).save(str(folder / TOKENIZER))
     checksums = {path.name: checksum(path) for path in (*built, folder / ADAPTERS)}
     (folder / BUILD).write_bytes(orjson.dumps(checksums))
-
-
-def _restore(network: Network, prefix: str, arrays: Mapping[str, Array]) -> None:
-    weights = {
-        name.removeprefix(prefix): torch.as_tensor(values * arrays.get(name + _SCALES, 1))
-        for name, values in arrays.items()
-        if name.startswith(prefix) and not name.endswith(_SCALES)
-    }
-    network.load_state_dict(network.state_dict() | weights)
-    network.eval()

@@ -10,13 +10,18 @@ from udserve.runtime.manifest import (
     checksum,
 )
 from udserve_trainer.export.adapters import build_from_adapters, save_adapters
-from udserve_trainer.export.networks import export_parser, export_segmenter
+from udserve_trainer.export.parser import export_parser
+from udserve_trainer.export.segmenter import export_segmenter
 from udserve_trainer.recipe import Recipe
 from udserve_trainer.stages import TrainedParser, TrainedSegmenter
 
 
 def write_model(
-    folder: Path, recipe: Recipe, segmenter: TrainedSegmenter, parser: TrainedParser
+    folder: Path,
+    recipe: Recipe,
+    sources: list[Source],
+    segmenter: TrainedSegmenter,
+    parser: TrainedParser,
 ) -> Manifest:
     if recipe.segmenter.transformer:
         save_adapters({"segmenter": segmenter.network, "parser": parser.network}, folder)
@@ -36,14 +41,15 @@ def write_model(
         parser_buckets=parser.lexicon.buckets,
         labels=parser.labels,
         lemmas=parser.lemmas,
+        root_label=parser.root_label,
+        stride=recipe.segmenter.stride(),
     )
     (folder / VOCABULARIES).write_text(vocabularies.model_dump_json(), encoding="utf-8")
-    texts = recipe.distillation.text if recipe.distillation else []
     manifest = Manifest(
         aliases=recipe.aliases,
         language=recipe.language,
         licence=recipe.licence,
-        sources=[Source.model_validate(each.model_dump()) for each in (*recipe.sources, *texts)],
+        sources=sources,
         checksums={path.name: checksum(path) for path in sorted(folder.iterdir())},
         recipe=recipe.model_dump(mode="json"),
         scores={},

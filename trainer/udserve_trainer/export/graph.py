@@ -53,7 +53,8 @@ class Graph:
 
     def input(self, name: str, *axes: str | int, floats: bool = False) -> str:
         kind = TensorProto.FLOAT if floats else TensorProto.INT64
-        self._proto.input.append(helper.make_tensor_value_info(name, kind, axes))
+        if all(declared.name != name for declared in self._proto.input):
+            self._proto.input.append(helper.make_tensor_value_info(name, kind, axes))
         return name
 
     def output(self, name: str, value: str) -> None:

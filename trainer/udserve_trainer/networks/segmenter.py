@@ -5,12 +5,12 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from udserve.segmentation.layout import ENDS_SENTENCE, ENDS_WORD
-from udserve_trainer.networks.layers import Batch, WordEmbedding, small_table, sum_rows
+from udserve_trainer.networks.embedding import WordEmbedding
+from udserve_trainer.networks.layers import Batch, Dropout, small_table, sum_rows
 from udserve_trainer.networks.transformer import make_encoder
 from udserve_trainer.recipe import SegmenterRecipe
 
 _DECISION_WEIGHTS = (1.0, 1.0, 2.0, 1.0)
-_TAG_WEIGHT = 0.15
 
 
 class Segmenter(nn.Module):
@@ -19,18 +19,19 @@ class Segmenter(nn.Module):
     ) -> None:
         super().__init__()
         self.embedding = WordEmbedding(recipe, words, pretrained)
-        self.dropout = nn.Dropout(recipe.dropout)
+        self.dropout = Dropout(recipe.dropout)
         self.character_dropout = recipe.word_dropout
         self.encoder = make_encoder(recipe, self.embedding.width)
         self.context = nn.Linear(self.encoder.width, recipe.character_width)
         self.characters = small_table(recipe.character_buckets, recipe.character_width)
         self.output = nn.Linear(recipe.character_width, len(_DECISION_WEIGHTS))
         # Only for training: having to tag words teaches the encoder where a clause can end.
+        self.tag_weight = recipe.tag_weight
         self.tagger = nn.Linear(self.encoder.width, tags)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """[C, 4] logits of the decisions in `layout`, and the atoms' states."""
-        states = self.encoder(self.dropout(self.embedding(batch["features"])), batch)
+        states = self.encoder(self.dropout(self.embedding(batch)), batch)
         rows = batch["characters"]
         kept = torch.ones(rows.shape, device=rows.device)
         if self.training:  # the first feature, the kinds of character, is there for any text
@@ -45,7 +46,7 @@ class Segmenter(nn.Module):
         loss = binary_cross_entropy_with_logits(logits, targets.float(), weights, reduction="sum")
         tagged = (batch["tags"] >= 0).nonzero()[:, 0]
         tag_scores = self.tagger(states.index_select(0, batch["atoms"][tagged]))
-        return loss + _TAG_WEIGHT * cross_entropy(
+        return loss + self.tag_weight * cross_entropy(
             tag_scores, batch["tags"][tagged], reduction="sum"
         )
 

@@ -7,7 +7,8 @@ from functools import cached_property
 import torch
 from torch import Tensor, nn
 
-from udserve_trainer.networks.layers import Batch, BiLstm
+from udserve_trainer.networks.layers import Batch, Dropout, TreebankEmbedding
+from udserve_trainer.networks.recurrent import Recurrent
 from udserve_trainer.pretrained import load_transformer
 from udserve_trainer.recipe import NetworkRecipe
 
@@ -53,7 +54,8 @@ class AdaptedTransformer(nn.Module):
         self.model.encoder.layer = self.model.encoder.layer[:layers]
         self.model.requires_grad_(False)
         self.width: int = self.model.config.hidden_size
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
+        self.treebank = TreebankEmbedding(self.width)
         for parent in list(self.model.encoder.modules()):
             for attribute, child in list(parent.named_children()):
                 if isinstance(child, nn.Linear):
@@ -61,7 +63,8 @@ class AdaptedTransformer(nn.Module):
 
     def forward(self, _vectors: Tensor, batch: Batch) -> Tensor:
         """[W, width] the mean of each word's first and last piece."""
-        output = self.model(input_ids=batch["pieces"], attention_mask=batch["mask"])
+        pieces = self.treebank(self.model.get_input_embeddings()(batch["pieces"]), batch)
+        output = self.model(inputs_embeds=pieces, attention_mask=batch["mask"])
         states: Tensor = output.last_hidden_state.flatten(0, 1)[batch["edges"]].mean(dim=1)
         return self.dropout.forward(states)
 
@@ -84,7 +87,7 @@ class AdaptedTransformer(nn.Module):
             layer.spread = (square - layer.centre**2).clamp(min=1e-6).sqrt()
 
 
-def make_encoder(recipe: NetworkRecipe, input_width: int) -> AdaptedTransformer | BiLstm:
+def make_encoder(recipe: NetworkRecipe, input_width: int) -> AdaptedTransformer | Recurrent:
     if recipe.transformer:
         return AdaptedTransformer(recipe.transformer, recipe.layers, recipe.rank, recipe.dropout)
-    return BiLstm(input_width, recipe.units, recipe.layers, recipe.dropout)
+    return Recurrent(input_width, recipe.units, recipe.layers, recipe.dropout, recipe.cell)

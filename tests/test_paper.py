@@ -1,0 +1,65 @@
+"""The recipes of the UDPipe 2.0 paper, shrunk."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from invariants import analysis
+from toy_models import GOLD, parsed, train
+from udserve_trainer import loop
+from udserve_trainer.optimizers import Optimizer
+from udserve_trainer.recipe import Recipe
+
+RECIPES = Path(__file__).parents[1] / "trainer/recipes/paper"
+PAPER = Recipe.read(RECIPES / "tight.toml").parser
+SHRUNK = """
+[parser]
+word_width = 16
+spelling_width = 24
+units = 22
+arc_width = 16
+label_width = 8
+epochs = 4
+least_batches = 40
+learning_rate = 1e-2
+dropout = 0.1
+[segmenter]
+units = 16
+window = 50
+epochs = 1
+batch_size = 100
+learning_rate = 2e-2
+"""
+
+
+class Rows:
+    def __init__(self, count):
+        self.lengths = np.arange(count) % 17 + 1
+
+
+@pytest.mark.parametrize("joint", ["tight", "loose"])
+def test_it_trains_and_is_served(tmp_path, joint):
+    models = train(tmp_path, joint, recipe=f"base = '{RECIPES / joint}.toml'\n{SHRUNK}")
+    assert parsed(joint, models) == analysis(GOLD)
+
+
+@pytest.mark.parametrize(("sentences", "batches"), [(320, 60 * 300), (12_800, 60 * 400)])
+def test_an_epoch_is_one_pass_or_300_batches(sentences, batches):
+    data = loop.Data(Rows(sentences), Rows(0), Rows(0), Rows(0))
+    steps = loop._plan(data, PAPER, np.random.default_rng(0))
+    assert [len(rows) for _, rows in steps] == [32] * batches
+
+
+def test_absent_embeddings_are_left_alone_and_the_rate_drops_after_40_of_60_epochs():
+    words = torch.nn.Parameter(torch.zeros(3, 2))
+    network = torch.nn.ModuleDict({"embedding": torch.nn.ParameterDict({"words": words})})
+    network.other = torch.nn.Parameter(torch.zeros(1))
+    optimizer = Optimizer(network, PAPER)
+    for row, epoch in enumerate((39, 41)):
+        (words[row].sum() + network.other).backward()
+        optimizer.step(epoch / 60)
+    assert words[0, 0].item() == pytest.approx(-1e-3)
+    assert words[1, 0] < 0 == words[2, 0]
+    assert network.other.item() == pytest.approx(-1.1e-3)

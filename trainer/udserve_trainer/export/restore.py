@@ -1,0 +1,83 @@
+"""From a model folder back to PyTorch networks, to fine-tune them or to build their graphs."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import onnx
+import torch
+from onnx import numpy_helper
+from safetensors.numpy import load_file
+from torch import nn
+
+from udserve.runtime.manifest import ADAPTERS
+from udserve_trainer.export import recurrent
+from udserve_trainer.export.graph import Array
+from udserve_trainer.networks.parser import Parser
+from udserve_trainer.networks.recurrent import Recurrent
+from udserve_trainer.networks.segmenter import Segmenter
+
+SCALES = ".scales"
+
+
+def restore(network: Parser | Segmenter, folder: Path) -> None:
+    """The network must have the shape of the stored one, with no pretrained vectors."""
+    if isinstance(network.encoder, Recurrent):
+        _from_graphs(network, network.encoder, folder)
+    else:
+        _from_adapters(network, folder)
+    network.eval()
+
+
+def _from_adapters(network: Parser | Segmenter, folder: Path) -> None:
+    arrays, prefix = load_file(folder / ADAPTERS), f"{type(network).__name__.lower()}."
+    weights = {
+        name.removeprefix(prefix): torch.as_tensor(values * arrays.get(name + SCALES, 1))
+        for name, values in arrays.items()
+        # The segmenter's tagger serves only in training, and its classes are not recorded.
+        if name.startswith(prefix) and not name.endswith(SCALES) and ".tagger." not in name
+    }
+    network.load_state_dict(network.state_dict() | weights)
+
+
+@torch.no_grad()
+def _from_graphs(network: Parser | Segmenter, encoder: Recurrent, folder: Path) -> None:
+    """Parts are listed in the order in which export writes them."""
+    parts: list[nn.Module | nn.Parameter] = [network.embedding.words, network.embedding.spellings]
+    parts += [nn.ModuleList(pair) for pair in encoder.directions()]
+    if isinstance(network, Parser):
+        stored = [*_stored_weights(folder, "parser"), *_stored_weights(folder, "labeller")]
+        parts += network.tag_shortcut, network.tag_hidden, network.tag_output
+        parts += network.roles, network.arc, network.label
+    else:
+        stored = [*_stored_weights(folder, "segmenter")]
+        parts += network.context, network.characters, network.output
+    for part, arrays in zip(parts, stored, strict=True):
+        if isinstance(part, nn.Parameter):
+            part.copy_(torch.tensor(arrays[0]))
+        elif isinstance(part, nn.Linear):
+            matrix = recurrent.gather_rows(arrays[0], part.in_features)
+            part.load_state_dict(
+                {"weight": torch.tensor(matrix.T), "bias": torch.tensor(arrays[1])}
+            )
+        else:
+            for lstm, *weights in zip(part.children(), *arrays, strict=True):
+                recurrent.load_pinned_weights(lstm, *weights)
+
+
+def _stored_weights(folder: Path, name: str) -> Iterator[tuple[Array, ...]]:
+    """Each table, LSTM layer and affine map of an int8 graph, in floating point."""
+    graph = onnx.load(folder / f"{name}.int8.onnx").graph
+    constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    pending = None  # a table that waits for its scales, or a matrix for its bias
+    for node in graph.node:
+        given = [constants[operand] for operand in node.input if operand in constants]
+        match node.op_type, given:
+            case "Gather" | "MatMul", [matrix] if matrix.ndim == 2:
+                pending = matrix
+            case "Mul" | "Add", [vector] if pending is not None:
+                yield (pending * vector,) if node.op_type == "Mul" else (pending, vector)
+                pending = None
+            case "MatMulIntegerToFloat", [values, _, scales, _, bias]:
+                yield values * scales, bias
+            case "DynamicQuantizeLSTM", [inputs, hidden, biases, first, _, second, _]:
+                yield inputs * first[:, None], hidden * second[:, None], biases

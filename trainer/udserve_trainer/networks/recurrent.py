@@ -1,0 +1,60 @@
+"""The recurrent encoder."""
+
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from udserve_trainer.networks.layers import Batch, Dropout, TreebankEmbedding
+
+
+class Recurrent(nn.Module):
+    """Stacked bidirectional layers, residual after the first. The output lies within ± `depth`.
+
+    It may go on from the output of another, which has `below` layers.
+    """
+
+    def __init__(
+        self,
+        input_width: int,
+        units: int,
+        layers: int,
+        dropout: float,
+        cell: Literal["lstm", "gru"] = "lstm",
+        below: int = 0,
+    ) -> None:
+        super().__init__()
+        self.cell, self.below, self.depth = cell, below, below + layers
+        self.width = 2 * units if layers else input_width
+        self.dropout = Dropout(dropout)
+        self.treebank = TreebankEmbedding(input_width)
+        widths = [self.width if layer else input_width for layer in range(layers)]
+        kind = nn.LSTM if cell == "lstm" else nn.GRU
+        self.forwards = nn.ModuleList(_initialized(kind(width, units)) for width in widths)
+        self.backwards = nn.ModuleList(_initialized(kind(width, units)) for width in widths)
+
+    def directions(self) -> list[tuple[nn.Module, nn.Module]]:
+        return list(zip(self.forwards, self.backwards, strict=True))
+
+    def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
+        """[items, input width] to [items, width]."""
+        steps, rows = batch["grid"].shape
+        # Reversing each row by index keeps the padding behind it in both directions. Packed
+        # sequences would do the same, but they miss the CPU's fused kernel.
+        step = torch.arange(steps, device=vectors.device)[:, None]
+        row = torch.arange(rows, device=vectors.device)
+        mirror = ((batch["lengths"] - 1 - step) % steps * rows + row).flatten()
+
+        states = self.treebank.forward(vectors, batch).index_select(0, batch["grid"].flatten())
+        for depth, (ahead, back) in enumerate(self.directions(), self.below):
+            left = ahead(states.view(steps, rows, -1))[0].flatten(0, 1)
+            right = back(states.index_select(0, mirror).view(steps, rows, -1))[0].flatten(0, 1)
+            update = self.dropout(torch.cat([left, right.index_select(0, mirror)], dim=1))
+            states = states + update if depth else update
+        return states.index_select(0, batch["cells"])
+
+
+def _initialized(layer: nn.Module) -> nn.Module:
+    nn.init.xavier_uniform_(layer.get_parameter("weight_ih_l0"), gain=2.0)
+    nn.init.orthogonal_(layer.get_parameter("weight_hh_l0"))
+    return layer
