@@ -11,7 +11,7 @@ from udserve.formats.conllu import word_lines
 from udserve.formats.plain import horizontal, vertical
 from udserve_trainer.distillation import sample_paragraphs
 from udserve_trainer.recipe import Recipe
-from udserve_trainer.treebank import read_text
+from udserve_trainer.text_files import read_text
 
 RECIPE = Path(__file__).parents[1] / "trainer/recipes/en_ewt.toml"
 WRITERS = {"conllu": word_lines, "horizontal": horizontal, "vertical": vertical}

@@ -29,10 +29,10 @@ def test_a_neighbour_is_not_the_model(name):
 
 
 def test_an_unknown_language_is_pointed_to_the_mixed_model_but_does_not_get_it(models):
-    with pytest.raises(udserve.UnknownModelError, match=r"install mul$"):
+    with pytest.raises(udserve.UnknownModelError, match="install mul,"):
         Catalogue(models).find("el")
     (models / "aa_copy").rename(models / "mul")
-    with pytest.raises(udserve.UnknownModelError, match=r"ask for mul$"):
+    with pytest.raises(udserve.UnknownModelError, match="ask for mul,"):
         Catalogue(models).find("el")
 
 

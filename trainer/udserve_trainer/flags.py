@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from udserve.errors import InputError
-from udserve_trainer.recipe import Recipe, merged, read_settings
+from udserve_trainer.recipe import PRESETS, Recipe, merged, read_settings
 
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
-_PRESETS = Path(__file__).with_name("presets")
 _UNSTATED = {"licence": "not stated", "credit": "not stated"}
 Settings = dict[str, Any]
 
@@ -62,7 +61,7 @@ class Flags(NamedTuple):
 
 
 def _preset(name: str) -> Settings:
-    return read_settings(_PRESETS / f"{name}.toml")
+    return read_settings(PRESETS[f"preset:{name}"])
 
 
 def _absolute(paths: Sequence[Path]) -> list[str]:

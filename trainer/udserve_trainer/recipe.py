@@ -21,6 +21,9 @@ from udserve.runtime.manifest import Source
 from udserve.segmentation.stride import Stride
 from udserve_trainer.text_files import read_text
 
+PRESETS = {
+    f"preset:{name}": Path(__file__).parent / f"presets/{name}.toml" for name in ("fast", "large")
+}
 LemmaRules = Literal["affixes", "scripts", "fewest"]
 
 
@@ -215,7 +218,7 @@ class Recipe(Section):
 
 
 def read_settings(path: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
-    """The key `base` names a file of settings that this one adds to, or a list of such files."""
+    """The key `base` names a file or a preset that this one adds to, or a list of those."""
     if path.resolve() in heirs:
         raise InputError(f"{path} is its own base")
     try:
@@ -224,7 +227,7 @@ def read_settings(path: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
         raise InputError(f"{path}: {error}") from None
     named = own.pop("base", [])
     bases = (
-        read_settings(path.parent / str(name), (*heirs, path.resolve()))
+        read_settings(PRESETS.get(str(name), path.parent / str(name)), (*heirs, path.resolve()))
         for name in (named if isinstance(named, list) else [named])
     )
     settings: dict[str, Any] = reduce(merged, [*bases, own])

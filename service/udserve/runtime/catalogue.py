@@ -56,7 +56,8 @@ class Catalogue:
             if (entry := self._look_up(name)) is None:
                 raise UnknownModelError(
                     f"unknown model {name[:80]!r}; known models: {known}. For a language that has "
-                    f"no model of its own, {'ask for' if 'mul' in self._by_name else 'install'} mul"
+                    f"no model of its own, {'ask for' if 'mul' in self._by_name else 'install'} mul, "
+                    "or the much more accurate mul-large"
                 )
         return entry
 
