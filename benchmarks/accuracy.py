@@ -47,7 +47,7 @@ the exported ones, in int8, run by the service's pipeline. The last column is fr
   models had only the official dev set, and the helpers that their cards name.
 - The macro-averages are over {", ".join(AVERAGED)}.
 - `mul` is scored on languages that it was not trained on. XLM-RoBERTa, which it builds on, saw
-  plain text in all of them but Gothic. It predicts no lemmas or XPOS, so those columns mean nothing.
+  plain text in all of them but Gothic. It predicts no lemmas or XPOS, so ignore those scores.
 
 """
 

@@ -34,7 +34,7 @@ def write_card(folder: Path, manifest: Manifest) -> None:
     if recipe.helpers:
         lines.append(f"- Helper treebanks, kept apart by an embedding: {', '.join(recipe.helpers)}")
     if listed := sum(map(len, recipe.segmenter.multiwords.values())):
-        lines.append(f"- The segmenter also learnt from the recipe's {listed} multi-word tokens")
+        lines.append(f"- The recipe adds {listed} multi-word tokens to the treebank's")
     if recipe.start_from:
         lines.append(f"- Fine-tuned from {recipe.start_from}, whose sources are listed too")
     if recipe.distillation:

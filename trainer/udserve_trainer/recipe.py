@@ -38,7 +38,14 @@ _TUNING = {
     "dropout": 0.15,
     "word_dropout": 0.1,
 }
-_KEPT_IN_TUNING = {"label_smoothing", "rarest_tag", "rarest_rule", "lemma_rules", "multiwords"}
+_KEPT_IN_TUNING = {
+    "label_smoothing",
+    "rarest_tag",
+    "rarest_rule",
+    "lemma_rules",
+    "multiwords",
+    "certain_multiwords",
+}
 
 
 class Section(BaseModel):
@@ -144,6 +151,7 @@ class SegmenterRecipe(NetworkRecipe):
     character_buckets: PositiveInt = 16_384
     # Further multi-word tokens, for a treebank that has too few: the words, by UPOS and token.
     multiwords: dict[str, dict[str, str]] = {}
+    certain_multiwords: bool = True  # those beyond doubt are expanded whatever the network says
     by_character: bool = False  # the encoder steps over characters, not over runs of them
     window: PositiveInt = Stride().window
     tag_weight: float = 0.15  # of the loss for UPOS, which is learnt on the side

@@ -1,6 +1,6 @@
 """Sentences as running text, with the segmenter's targets."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -10,9 +10,8 @@ import regex
 from udserve.analysis.features import Lexicon
 from udserve.analysis.subwords import Subwords
 from udserve.arrays import Ints, bounds_of
-from udserve.document import UNKNOWN, Multiword, Sentence
+from udserve.document import Sentence
 from udserve.segmentation.layout import ENDS_SENTENCE, ENDS_TOKEN, ENDS_WORD, EXPANDS, Layout
-from udserve.segmentation.multiwords import Expansions
 from udserve.segmentation.normalization import nfc
 from udserve_trainer.recipe import SegmenterRecipe
 
@@ -22,7 +21,6 @@ _UNBOUNDED = 1 << 40
 _CARELESS, _LOWER, _UPPER = 0.15, 0.04, 0.015
 # The share of sentences that get a multi-word token planted: for each such token, and at most.
 _PLANTED_EACH, _PLANTED_MOST = 0.004, 0.3
-_SHORTEST_CERTAIN = 5  # letters; a shorter contraction may well be a name or a foreign word too
 _TYPESET = 0.7  # of the passages that have a space after every token
 _CLOSING = regex.compile(
     r"[\p{Pe}\p{Pf}\p{Terminal_Punctuation}%\u2026]+|n['\u2019]t|['\u2019]\p{Ll}{1,2}"
@@ -55,33 +53,6 @@ def units(sentence: Sentence) -> list[Unit]:
         else:
             result[span] = [last._replace(text=token.form, expands=True)]
     return result
-
-
-def multiword_tokens(
-    sentences: Sequence[Sentence], further: Mapping[str, Mapping[str, str]]
-) -> list[Sentence]:
-    """As a sentence each: the tokens that do not spell out their words, and the recipe's."""
-    found = [
-        (sentence.upos[token.first - 1], token.form, words)
-        for sentence in sentences
-        for token in sentence.multiwords
-        if "".join(words := sentence.forms[token.first - 1 : token.last]) != token.form
-    ]
-    found += [(tag, form, words.split()) for tag in further for form, words in further[tag].items()]
-    tokens = []
-    for tag, form, words in found:
-        if UNKNOWN not in words:  # a slip of annotation
-            tokens.append(token := Sentence.of_forms(words))
-            token.upos[0], token.multiwords = tag, [Multiword(1, len(words), form)]
-    return tokens
-
-
-def learn_expansions(tokens: Sequence[Sentence], sentences: Sequence[Sentence]) -> Expansions:
-    pairs = ((token.multiwords[0].form, token.forms) for token in tokens)
-    learnt = Expansions.learn((form, words) for form, words in pairs if "".join(words) != form)
-    plain = {form.lower() for sentence in sentences for form in sentence.forms}
-    never_plain = (form for form in learnt.forms if form not in plain and " " not in form)
-    return learnt._replace(certain=[f for f in never_plain if len(f) >= _SHORTEST_CERTAIN])
 
 
 def running_text(sentences: Sequence[Sentence]) -> str:

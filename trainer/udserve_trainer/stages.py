@@ -16,13 +16,14 @@ from udserve_trainer.corpus import Corpus, size
 from udserve_trainer.fine_tuning import Base
 from udserve_trainer.lemma_data import KnownLemmas, choose_rules, learn_lemmas
 from udserve_trainer.loop import Curve, Data, Examples, Network, fit, to_tensors
+from udserve_trainer.multiword_data import learn_expansions, multiword_tokens
 from udserve_trainer.networks.parser import Parser
 from udserve_trainer.networks.segmenter import Segmenter
 from udserve_trainer.networks.transformer import AdaptedTransformer
 from udserve_trainer.parser_data import ParserExamples, collect_labels, find_root_label
 from udserve_trainer.pretrained import load_tokenizer
 from udserve_trainer.recipe import NetworkRecipe, ParserRecipe, SegmenterRecipe
-from udserve_trainer.segmenter_data import SegmenterExamples, learn_expansions, multiword_tokens
+from udserve_trainer.segmenter_data import SegmenterExamples
 from udserve_trainer.vocabulary import build_vocabulary
 
 _ATOM = re.compile(r"[^\W\d_]+|\d+|\S")
@@ -82,15 +83,11 @@ def train_segmenter(run: Run, recipe: SegmenterRecipe) -> TrainedSegmenter:
 
     spaced = [" " in form for sentence in corpus.gold for form in sentence.forms]
     spaces_in_words = sum(spaced) > _SPACED_SHARE * len(spaced)
-    expansions = learn_expansions(multiwords, corpus.annotated())
-    if old := run.inherited:
-        spaces_in_words |= old.spaces_in_words
-        expansions = Expansions(
-            old.expansions.forms | expansions.forms,
-            expansions.suffixes | old.expansions.suffixes,
-            {**expansions.clitics, **old.expansions.clitics},
-            sorted({*expansions.certain, *old.expansions.certain}),
-        )
+    old = run.inherited
+    spaces_in_words |= bool(old and old.spaces_in_words)
+    expansions = learn_expansions(multiwords, corpus, old.expansions if old else None)
+    if not recipe.certain_multiwords:
+        expansions = expansions._replace(certain=(), hosts=())
     return TrainedSegmenter(network, lexicon, spaces_in_words, expansions, curve)
 
 

@@ -54,10 +54,10 @@ class Catalogue:
         if (entry := self._look_up(name)) is None or entry.problem:
             known = ", ".join(entry.name for entry in self.scan()) or "none"
             if (entry := self._look_up(name)) is None:
+                step = "ask for" if "mul" in self._by_name else "install"
                 raise UnknownModelError(
                     f"unknown model {name[:80]!r}; known models: {known}. For a language that has "
-                    f"no model of its own, {'ask for' if 'mul' in self._by_name else 'install'} mul, "
-                    "or the much more accurate mul-large"
+                    f"no model of its own, {step} mul, or the much more accurate mul-large"
                 )
         return entry
 

@@ -1,5 +1,6 @@
 """From the network's scores and the hard guarantees to the places where the text is cut."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +53,13 @@ def find_breaks(
     return Breaks(
         starts, ends, ends_token, ends_sentence, ends_paragraph[last], expands & ends_token
     )
+
+
+def expand_certain(text: str, breaks: Breaks, is_certain: Callable[[str], bool]) -> None:
+    spans = zip(breaks.starts.tolist(), breaks.ends.tolist(), strict=True)
+    certain = np.array([is_certain(text[start:end]) for start, end in spans])
+    certain[1:] &= breaks.ends_token[:-1]
+    breaks.expands[certain & breaks.ends_token] = True
 
 
 def _split_long(ends_sentence: Flags, ends_token: Flags, scores: Floats, longest: int) -> None:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from os.path import commonprefix
 from typing import NamedTuple, Self, TypeVar
 
@@ -21,7 +21,9 @@ class Expansions(NamedTuple):
     # For hosts that take an accent with their clitics, as in `dámelo` = `da me lo`. By the ending
     # of what is left of the token: the clitic that comes off next, or "" if the host is reached.
     clitics: Mapping[str, str] = {}
-    certain: Sequence[str] = ()  # the `forms` that are expanded whatever the network says
+    # What is expanded whatever the network says: these `forms`, and these verbs with clitics.
+    certain: Sequence[str] = ()
+    hosts: Sequence[str] = ()
 
     @classmethod
     def learn(cls, examples: Iterable[tuple[str, list[str]]]) -> Self:
@@ -51,6 +53,23 @@ class Expansions(NamedTuple):
         else:
             words = self._by_clitics(form) or self._by_suffix(form)
         return [word.upper() for word in words] if len(form) > 1 and form.isupper() else words
+
+    def host_of(self, form: str) -> str | None:
+        """If the form could be a word that took an accent with its clitics: that word."""
+        words = self._by_clitics(form := form.lower())
+        return words[0] if words and not form.startswith(words[0]) else None
+
+    def certainty(self) -> Callable[[str], bool] | None:
+        """A quick test of whether a token has to be expanded; None if none has to."""
+        listed = {*self.certain, *map(str.capitalize, self.certain), *map(str.upper, self.certain)}
+        hosts, clitics = set(self.hosts), tuple(filter(None, set(self.clitics.values())))
+
+        def is_certain(form: str) -> bool:
+            return form in listed or (
+                not form.isascii() and form.endswith(clitics) and self.host_of(form) in hosts
+            )
+
+        return is_certain if hosts else listed.__contains__ if listed else None
 
     def _by_clitics(self, form: str) -> list[str]:
         host, clitics = form, list[str]()

@@ -1,6 +1,6 @@
 """Raw text to sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from udserve.document import Sentence
 from udserve.formats.pieces import Piece
 from udserve.options import Options
 from udserve.runtime.networks import Network
-from udserve.segmentation.breaks import Breaks, find_breaks
+from udserve.segmentation.breaks import Breaks, expand_certain, find_breaks
 from udserve.segmentation.guards import find_guards
 from udserve.segmentation.layout import Layout
 from udserve.segmentation.multiwords import Expansions
@@ -45,8 +45,8 @@ class Segmenter:
             return [[] for _ in pieces]
         guards = find_guards(text, layout.kinds)
         breaks = find_breaks(layout, self._scores(layout), guards, self.spaces_in_words, options)
-        if self._certain:
-            self._expand_certain(text, breaks)
+        if self._is_certain:
+            expand_certain(text, breaks, self._is_certain)
 
         offsets = bounds_of(len(normal) + 3 for normal, _ in normalized)
         words = breaks.starts.searchsorted(offsets).tolist()
@@ -62,18 +62,8 @@ class Segmenter:
         return results
 
     @cached_property
-    def _certain(self) -> set[str]:
-        forms = self.expansions.certain
-        return {*forms, *map(str.capitalize, forms), *map(str.upper, forms)}
-
-    def _expand_certain(self, text: str, breaks: Breaks) -> None:
-        certain, spans = (
-            self._certain,
-            zip(breaks.starts.tolist(), breaks.ends.tolist(), strict=True),
-        )
-        listed = np.array([text[start:end] in certain for start, end in spans])
-        listed[1:] &= breaks.ends_token[:-1]
-        breaks.expands[listed & breaks.ends_token] = True
+    def _is_certain(self) -> Callable[[str], bool] | None:
+        return self.expansions.certainty()
 
     def _scores(self, layout: Layout) -> Floats:
         scores = np.empty((len(layout.visible), 4), np.float32)
