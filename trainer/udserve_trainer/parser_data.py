@@ -37,10 +37,9 @@ def collect_labels(
         {value for value, times in count.items() if value is not None and times >= least} | {*old}
         for count, least, old in zip(counts, rarest, inherited or [()] * 5, strict=True)
     )
-    rules.discard(UNKNOWN)
+    upos, xpos, rules = (values - {UNKNOWN} for values in (upos, xpos, rules))
     if rules or any(counts[3]):
         rules.add(LemmaRule().label())
-    upos, xpos = upos - {UNKNOWN}, xpos - {UNKNOWN}
     tag_sets = (sorted(values) or [UNKNOWN] for values in (upos, xpos, feats, rules))
     return Labels._make([*tag_sets, sorted(deprels) or ["dep"]])
 

@@ -76,7 +76,7 @@ class SegmenterExamples:
         recipe: SegmenterRecipe,
         subwords: Subwords | None,
         joining: float,
-        multiwords: Sequence[Sentence] = (),
+        multiwords: Sequence[Sentence],
     ) -> None:
         types = {token.multiwords[0].form.lower(): token for token in multiwords}
         self._multiwords = [(token.upos[0], units(token)) for token in types.values()]

@@ -20,9 +20,8 @@ _LONGEST = 64  # a longer word is its own rule, since finding a script takes qua
 class EditScript(NamedTuple):
     """Edit both ends of the lower-cased form, then recase it."""
 
-    casing: (
-        str  # where upper and lower case begin, as in "U0L1", after any `_TURKIC`; or `_LITERAL`
-    )
+    # Where upper and lower case begin, as in "U0L1", after any `_TURKIC`; or `_LITERAL`.
+    casing: str
     prefix: str  # the lemma itself, if the rule is literal
     suffix: str = ""
 
