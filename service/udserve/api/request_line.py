@@ -11,9 +11,9 @@ _LONGEST_LINE = 65_000  # httptools keeps offsets into a URL in 16 bits
 class EscapingProtocol(HttpToolsProtocol):
     _line_length: int | None = 0  # None once the request line has ended
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         if self._line_length is not None:
-            line, newline, rest = data.partition(b"\n")
+            line, newline, rest = bytes(data).partition(b"\n")
             if not line.isascii():
                 line = quote_from_bytes(line, string.printable).encode()
                 data = line + newline + rest
