@@ -9,6 +9,7 @@ import torch
 from invariants import analysis
 from toy_models import GOLD, parsed, train
 from udserve_trainer import loop
+from udserve_trainer.networks.wide_lstm import run_lstm
 from udserve_trainer.optimizers import Optimizer
 from udserve_trainer.recipe import Recipe
 
@@ -41,8 +42,30 @@ class Rows:
 
 @pytest.mark.parametrize("joint", ["tight", "loose"])
 def test_it_trains_and_is_served(tmp_path, joint):
-    models = train(tmp_path, joint, recipe=f"base = '{RECIPES / joint}.toml'\n{SHRUNK}")
+    bases = [str(RECIPES / f"{name}.toml") for name in ("tight", joint)]
+    models = train(tmp_path, joint, recipe=f"base = {bases}\n{SHRUNK}")
     assert parsed(joint, models) == analysis(GOLD)
+
+
+def test_the_ablations_differ_only_in_what_they_compare():
+    tight, loose, unlinked = (
+        Recipe.read(RECIPES / f"af_afribooms{kind}.toml").parser.model_dump().items()
+        for kind in ("", "-loose", "-unlinked")
+    )
+    assert dict(loose - tight) == {"layers": 0, "own_layers": 2, "tag_embedding_width": 128}
+    assert dict(unlinked - tight) == {"lemma_link": False}
+
+
+@pytest.mark.parametrize("steps", [1, 6])
+def test_the_wide_lstm_has_the_outputs_and_gradients_of_pytorch(steps):
+    torch.manual_seed(0)
+    layer = torch.nn.LSTM(7, 5)
+    inputs, weights = torch.randn(steps, 3, 7, requires_grad=True), torch.randn(steps, 3, 5)
+    ours, theirs = (
+        (states, *torch.autograd.grad(states, [inputs, *layer.parameters()], weights))
+        for states in (run_lstm(layer, inputs), layer(inputs)[0])
+    )
+    torch.testing.assert_close(ours, theirs)
 
 
 @pytest.mark.parametrize(("sentences", "batches"), [(320, 60 * 300), (12_800, 60 * 400)])

@@ -4,8 +4,12 @@ from typing import Literal
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from udserve_trainer.networks.layers import Batch, Dropout, TreebankEmbedding
+from udserve_trainer.networks.wide_lstm import run_lstm
+
+_WIDE = 384
 
 
 class Recurrent(nn.Module):
@@ -39,19 +43,31 @@ class Recurrent(nn.Module):
     def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
         """[items, input width] to [items, width]."""
         steps, rows = batch["grid"].shape
-        # Reversing each row by index keeps the padding behind it in both directions. Packed
-        # sequences would do the same, but they miss the CPU's fused kernel.
+        # Reversing each row by index keeps the padding behind it in both directions.
         step = torch.arange(steps, device=vectors.device)[:, None]
         row = torch.arange(rows, device=vectors.device)
         mirror = ((batch["lengths"] - 1 - step) % steps * rows + row).flatten()
 
         states = self.treebank.forward(vectors, batch).index_select(0, batch["grid"].flatten())
         for depth, (ahead, back) in enumerate(self.directions(), self.below):
-            left = ahead(states.view(steps, rows, -1))[0].flatten(0, 1)
-            right = back(states.index_select(0, mirror).view(steps, rows, -1))[0].flatten(0, 1)
+            left = _run(ahead, states, batch)
+            right = _run(back, states.index_select(0, mirror), batch)
             update = self.dropout(torch.cat([left, right.index_select(0, mirror)], dim=1))
             states = states + update if depth else update
         return states.index_select(0, batch["cells"])
+
+
+def _run(layer: nn.Module, cells: Tensor, batch: Batch) -> Tensor:
+    """[T * S, input width] to [T * S, units], by the kernel that is quickest for the layer."""
+    inputs = cells.view(*batch["grid"].shape, -1)
+    if isinstance(layer, nn.GRU):  # it has no fused kernel on a CPU, which packing would miss
+        packed = pack_padded_sequence(inputs, batch["lengths"].cpu(), enforce_sorted=False)
+        states = pad_packed_sequence(layer(packed)[0])[0]
+    elif isinstance(layer, nn.LSTM) and layer.hidden_size >= _WIDE and cells.is_cpu:
+        states = run_lstm(layer, inputs)
+    else:
+        states = layer(inputs)[0]
+    return states.flatten(0, 1)
 
 
 def _initialized(layer: nn.Module) -> nn.Module:
