@@ -2,8 +2,12 @@
 
 import os
 import shutil
+from pathlib import Path
+
+import pytest
 
 from servers import udserve_command
+from udserve.install import staged
 from udserve.runtime.catalogue import BUNDLED_MODEL
 
 
@@ -35,3 +39,19 @@ def test_from_the_hugging_face_cache(tmp_path):
     assert install("hf:owner/parsers", tmp_path / "mine", env=offline).returncode == 0
     assert (tmp_path / "mine/xx_copy/parser.weights").is_file()
     assert b"cannot download" in install("hf:owner/none", tmp_path / "mine", env=offline).stderr
+
+
+def test_an_interrupt_between_the_two_renames_brings_the_old_model_back(tmp_path, monkeypatch):
+    (folder := tmp_path / "xx").mkdir()
+    (folder / "manifest.json").write_text("old")
+    rename = Path.rename
+
+    def rename_then_interrupt(path, target):
+        rename(path, target)
+        if path == folder:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "rename", rename_then_interrupt)
+    with pytest.raises(KeyboardInterrupt), staged(folder) as new:
+        (new / "manifest.json").write_text("new")
+    assert [path.read_text() for path in tmp_path.glob("*/*")] == ["old"]

@@ -52,6 +52,11 @@ def staged(folder: Path) -> Iterator[Path]:
         (new := Path(scratch, folder.name)).mkdir()
         yield new
         check_replaceable(folder)
-        if folder.exists():
-            shutil.move(folder, Path(scratch, ".replaced"))
-        new.rename(folder)
+        old = Path(scratch, ".replaced")
+        try:
+            if folder.exists():
+                folder.rename(old)
+            new.rename(folder)
+        finally:
+            if old.exists() and not folder.exists():  # or it would be deleted with the scratch
+                old.rename(folder)
