@@ -82,7 +82,7 @@ def unseen_paragraphs(data: Path) -> list[str]:
         text = read_text(path)
         everything.update(text.splitlines())
         if path in sampled:
-            seen.update(sample_paragraphs(text, sampled[path]).splitlines())
+            seen.update(sample_paragraphs(text, sampled[path]))
     paragraphs = sorted(everything - seen)
     random.Random(0).shuffle(paragraphs)
     return paragraphs

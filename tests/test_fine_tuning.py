@@ -10,8 +10,9 @@ import udserve
 from invariants import analysis
 from samples import prose, toy_treebank
 from toy_models import GOLD, RECIPE, TEXT, parsed, train
-from udserve.runtime.catalogue import BUNDLED_MODEL
+from udserve.runtime.catalogue import BUNDLED_MODEL, Catalogue
 from udserve.runtime.manifest import Manifest, Source
+from udserve_trainer import distillation
 from udserve_trainer.export.parser import export_parser
 from udserve_trainer.export.restore import restore
 from udserve_trainer.export.segmenter import export_segmenter
@@ -19,7 +20,7 @@ from udserve_trainer.fine_tuning import Base
 from udserve_trainer.licences import collect_sources
 from udserve_trainer.networks.parser import Parser
 from udserve_trainer.networks.segmenter import Segmenter
-from udserve_trainer.recipe import ParserRecipe, Recipe
+from udserve_trainer.recipe import ParserRecipe, Recipe, Text
 from udserve_trainer.vocabulary import build_vocabulary
 from udserve_trainer.word_vectors import read_vectors
 
@@ -67,6 +68,27 @@ def test_one_flag_distils_and_the_teacher_is_trained_first(tmp_path, tiny_transf
     relabelled = toy_treebank(0, 200).replace("\tobl\t", "\tplace\t")
     train(tmp_path, "yy-large", "--fine-tune", "xx-large", recipe=ADAPTED, treebank=relabelled)
     assert parsed("yy-large", models) == analysis(GOLD.replace("\tobl\t", "\tplace\t"))
+
+
+def test_interrupted_labelling_goes_on_after_the_last_whole_part(tmp_path, monkeypatch):
+    lines = [f"Dog number {number} barks." for number in range(10, 22)]
+    (tmp_path / "plain.txt").write_text("\n\n".join(lines))
+    texts = [Text(path="plain.txt", name="Toy text", licence="CC0", credit="Made up")]
+    arguments = Catalogue().find("en_ewt"), texts, tmp_path, tmp_path / "cache"
+    write, calls = distillation.write_documents, []
+
+    def fail_on_the_third(*given):
+        calls.append(write(*given))
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(distillation, "_PART_SIZE", 3 * len(lines[0]))
+    monkeypatch.setattr(distillation, "_SHOUTED", 0)
+    monkeypatch.setattr(distillation, "write_documents", fail_on_the_third)
+    with pytest.raises(KeyboardInterrupt):
+        distillation.label_texts(*arguments)
+    assert [sentence.text for sentence in distillation.label_texts(*arguments)] == lines
+    assert len(calls) == 4 + 1
 
 
 @pytest.mark.parametrize(

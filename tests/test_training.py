@@ -16,7 +16,7 @@ from udserve.formats import conllu
 from udserve.runtime.manifest import Manifest
 from udserve_trainer import loop
 from udserve_trainer.corpus import Corpus
-from udserve_trainer.recipe import ParserRecipe
+from udserve_trainer.recipe import ParserRecipe, Recipe
 from udserve_trainer.reports import write_errors
 from udserve_trainer.stages import Run, train_parser
 
@@ -142,6 +142,15 @@ def test_errors_are_counted_and_words_stay_text(tmp_path):
 def test_epochs_scale_with_the_treebank_unless_a_recipe_sets_them():
     assert ParserRecipe().scaled_to(100_000).epochs == ParserRecipe().epochs / 2
     assert ParserRecipe(epochs=7).scaled_to(100_000).epochs == 7
+
+
+def test_a_recipe_adds_to_the_files_of_its_base_and_replaces_its_numbers(tmp_path):
+    text = "train = ['{0}.conllu']\n[parser]\nloss_weights = [{0}, 1, 1, 1, 1, 1]\n"
+    (tmp_path / "base.toml").write_text(text.format(2))
+    (tmp_path / "own.toml").write_text("base = 'base.toml'\n" + text.format(3))
+    recipe = Recipe.read(tmp_path / "own.toml")
+    assert recipe.train == ["3.conllu", "2.conllu"]
+    assert recipe.parser.loss_weights == (3, 1, 1, 1, 1, 1)
 
 
 def test_a_folder_of_other_things_is_never_replaced(tmp_path, models):

@@ -1,9 +1,9 @@
 """The sentences that a recipe trains on, and those that it is scored on."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from udtools.udeval import UNIVERSAL_FEATURES
@@ -16,6 +16,7 @@ from udserve_trainer.treebank import read_treebanks
 _HELD_OUT = 10  # with no dev set, one part in this many
 _MOST_HELD_OUT = 25_000  # words that are scored
 _SLIPS = 0.01  # a file with XPOS on fewer of its words does not have that column
+Item = TypeVar("Item")
 
 
 class Corpus(NamedTuple):
@@ -41,9 +42,9 @@ def load_corpus(recipe: Recipe, data: Path) -> Corpus:
         if with_xpos < _SLIPS * size(sentences):
             _drop_xpos(sentences)
         kept = len(sentences) - (0 if recipe.dev else len(sentences) // _HELD_OUT)
-        gold += _sample(sentences[:kept], recipe.words_each)
+        gold += _limited(sentences[:kept], recipe.words_each)
         held_out += sentences[kept:]
-    dev = [*chain(*islice(files, len(recipe.dev)))] or _sample(held_out, _MOST_HELD_OUT)
+    dev = [*chain(*islice(files, len(recipe.dev)))] or _limited(held_out, _MOST_HELD_OUT)
     if not gold:
         raise InputError("there are no training sentences; give --train FILE")
     if recipe.dev and not dev:
@@ -63,11 +64,15 @@ def size(sentences: Sequence[Sentence]) -> int:
     return sum(map(len, sentences))
 
 
-def _sample(sentences: list[Sentence], words: int | None) -> list[Sentence]:
+def sample(items: Sequence[Item], share: float) -> list[Item]:
+    """The same ones every time, in their order."""
+    return list(compress(items, np.random.default_rng(0).random(len(items)) < share))
+
+
+def _limited(sentences: list[Sentence], words: int | None) -> list[Sentence]:
     if words is None or size(sentences) <= words:
         return sentences
-    kept = np.random.default_rng(0).random(len(sentences)) < words / size(sentences)
-    return [sentence for sentence, keep in zip(sentences, kept, strict=True) if keep]
+    return sample(sentences, words / size(sentences))
 
 
 def _drop_xpos(sentences: list[Sentence]) -> None:

@@ -2,52 +2,66 @@
 
 import hashlib
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
-import numpy as np
-
+from udserve.arrays import bounds_of
 from udserve.bulk import write_documents
 from udserve.characters import UNSPACED, describe
 from udserve.document import Sentence
+from udserve.errors import InputError
 from udserve.formats import conllu
 from udserve.formats.pieces import Document, chunks_of, cut
 from udserve.options import Options, TokenizerOptions
 from udserve.runtime.catalogue import Entry
 from udserve.runtime.devices import choose_devices
-from udserve_trainer.progress import console, progress_bar
+from udserve_trainer.corpus import sample
+from udserve_trainer.progress import console, progress_bar, time_left
 from udserve_trainer.recipe import Text
 from udserve_trainer.text_files import read_text
 from udserve_trainer.treebank import compact
 
+_PART_SIZE = 1_000_000  # characters; two minutes of a large model on one core
 _LONGEST_SENTENCE = 100  # longer ones are mostly lists and tables, and slow to train on
 _CHARACTERS_A_WORD = 1.6  # in scripts without spaces
 _SHOUTED = 0.01  # treebanks have too little text in capitals to learn it from
 
 
 def label_texts(teacher: Entry, texts: list[Text], data: Path, cache: Path) -> list[Sentence]:
-    """Each text is labelled once, and kept in the cache as CoNLL-U."""
+    """Labelled parts are kept in the cache as CoNLL-U, so an interrupted run loses at most one."""
     cache.mkdir(parents=True, exist_ok=True)
+    parts = [
+        part
+        for text in texts
+        for part in _parts(sample_paragraphs(read_text(data / text.path), text.words))
+    ]
+    if not parts:
+        raise InputError("there is no text to distil over")
     sentences: list[Sentence] = []
     with progress_bar() as progress:
-        for text in progress.track(texts, description="labelling"):
-            path = _labelled(
-                teacher, sample_paragraphs(read_text(data / text.path), text.words), cache
-            )
-            sentences += _read_compactly(path)
-            console.log(f"{text.path}: labelled by {teacher.name}")
-    random = np.random.default_rng(0)
-    for index in (random.random(len(sentences)) < _SHOUTED).nonzero()[0]:
-        _shout(sentences[index])
+        task = progress.add_task("labelling", total=sum(map(len, parts)))
+        for number, part in enumerate(parts, 1):
+            sentences += _read_compactly(_labelled(teacher, part, cache))
+            progress.advance(task, len(part))
+            console.log(f"{teacher.name} labelled part {number}/{len(parts)}{time_left(progress)}")
+    for sentence in sample(sentences, _SHOUTED):
+        _shout(sentence)
     return sentences
 
 
-def sample_paragraphs(text: str, words: int | None) -> str:
+def sample_paragraphs(text: str, words: int | None) -> list[str]:
     """Paragraphs from all over a text that has one a line."""
     paragraphs = list(dict.fromkeys(text.splitlines()))
     unspaced = (describe(text).kinds == UNSPACED).sum() / _CHARACTERS_A_WORD if words else 0
     share = words / (len(text.split()) + unspaced) if words and text.strip() else 1.0
-    kept = np.random.default_rng(0).random(len(paragraphs)) < share
-    return "\n\n".join(paragraph for paragraph, keep in zip(paragraphs, kept, strict=True) if keep)
+    return [paragraph for paragraph in sample(paragraphs, share) if paragraph.strip()]
+
+
+def _parts(paragraphs: list[str]) -> list[str]:
+    starts = bounds_of(map(len, paragraphs)) // _PART_SIZE
+    parts = groupby(zip(starts.tolist(), paragraphs, strict=False), itemgetter(0))
+    return ["\n\n".join(paragraph for _, paragraph in part) for _, part in parts]
 
 
 def _labelled(teacher: Entry, text: str, cache: Path) -> Path:

@@ -18,7 +18,7 @@ from udserve_trainer.networks.layers import HELPING, Batch
 from udserve_trainer.networks.parser import Parser
 from udserve_trainer.networks.segmenter import Segmenter
 from udserve_trainer.optimizers import Optimizer
-from udserve_trainer.progress import console, progress_bar
+from udserve_trainer.progress import console, progress_bar, time_left
 from udserve_trainer.recipe import NetworkRecipe
 
 Network = Parser | Segmenter
@@ -76,7 +76,7 @@ def fit(network: Network, data: Data, recipe: NetworkRecipe, seed: int, checkpoi
             if step * _REPORTS // len(steps) > (step - 1) * _REPORTS // len(steps):
                 curve[step] = scores = dev_scores(network, data.dev, device)
                 shown = "  ".join(f"{metric} {score:.2f}" for metric, score in scores.items())
-                console.log(f"{name} step {step}/{len(steps)}  dev {shown}")
+                console.log(f"{name} step {step}/{len(steps)}  dev {shown}{time_left(progress)}")
             if step == len(steps) or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
                 _save(checkpoint, run, step, curve, network, optimizer)
                 saved_at = time.monotonic()

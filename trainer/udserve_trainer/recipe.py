@@ -107,9 +107,7 @@ class ParserRecipe(NetworkRecipe):
     label_width: PositiveInt = 112
     label_smoothing: float = 0.03
     rarest_tag: PositiveInt = 1  # one that is seen fewer times is never predicted
-    rarest_rule: PositiveInt = (
-        2  # a lemma rule that is seen once is more often a typo than a pattern
-    )
+    rarest_rule: PositiveInt = 2  # a lemma rule that is seen once is most often a typo
     lemma_rules: LemmaRules = "fewest"
     remember_lemmas: bool = True  # where the treebank has one lemma for a word, it beats the rule
     # For UPOS, XPOS, FEATS, the lemma rule, the head and the relation.
@@ -245,4 +243,7 @@ def read_settings(path: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
 def merged(base: Any, own: Any) -> Any:
     if isinstance(base, dict) and isinstance(own, dict):
         return base | {key: merged(base.get(key), value) for key, value in own.items()}
-    return own + base if isinstance(base, list) and isinstance(own, list) else own
+    # Lists of files, names and sources add up. Numbers, such as `loss_weights`, replace.
+    if isinstance(base, list) and isinstance(own, list):
+        return own + [item for item in base if not isinstance(item, int | float)]
+    return own

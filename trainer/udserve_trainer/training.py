@@ -1,13 +1,14 @@
 """From a recipe to a servable, scored model."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from udserve.document import NO_HEAD, Sentence
-from udserve.errors import InputError, UnknownModelError
+from udserve.errors import InputError, ModelError, UnknownModelError
 from udserve.install import check_replaceable, staged
 from udserve.options import Options
-from udserve.runtime.catalogue import Catalogue
+from udserve.runtime.catalogue import Catalogue, Entry
 from udserve.runtime.manifest import Manifest
 from udserve.runtime.model import Model
 from udserve_trainer.card import write_card
@@ -30,12 +31,13 @@ def train_model(
     check_replaceable(out)
     start = teacher = base = None
     if name := recipe.start_from:
-        start = _catalogue_with(name, out.parent, models).find(name)
+        start = _find(name, out.parent, models)
         base = Base.read(start.folder, recipe.language)
         recipe = base.adapt(recipe)
     if recipe.distillation:
-        name = recipe.distillation.teacher
-        teacher = _catalogue_with(name, out.parent, models).servable(name)
+        teacher = _find(recipe.distillation.teacher, out.parent, models)
+        if teacher.problem:
+            raise ModelError(teacher.problem)
     ancestors = [(each.name, Manifest.read(each.folder)) for each in (start, teacher) if each]
     sources = collect_sources(recipe, ancestors)
 
@@ -57,12 +59,11 @@ def train_model(
     return manifest
 
 
-def _catalogue_with(name: str, siblings: Path, models: Path | None) -> Catalogue:
-    try:
-        (catalogue := Catalogue(siblings if siblings.is_dir() else models)).find(name)
-    except UnknownModelError:
-        return Catalogue(models)
-    return catalogue
+def _find(name: str, siblings: Path, models: Path | None) -> Entry:
+    if siblings.is_dir():
+        with suppress(UnknownModelError):
+            return Catalogue(siblings).find(name)
+    return Catalogue(models).find(name)
 
 
 def _score(folder: Path, manifest: Manifest, dev: Sequence[Sentence]) -> None:
