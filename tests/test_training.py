@@ -157,3 +157,8 @@ def test_a_folder_of_other_things_is_never_replaced(tmp_path, models):
     shutil.copytree(models, tmp_path / "models/mine")
     with pytest.raises(udserve.InputError, match="not a model folder"):
         train(tmp_path, "mine")
+
+
+def test_a_name_that_could_not_be_served_is_refused(tmp_path):
+    with pytest.raises(udserve.InputError, match="must not begin with a dot"):
+        train(tmp_path, ".mine")

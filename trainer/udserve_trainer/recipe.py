@@ -152,6 +152,9 @@ class SegmenterRecipe(NetworkRecipe):
     certain_multiwords: bool = True  # those beyond doubt are expanded whatever the network says
     by_character: bool = False  # the encoder steps over characters, not over runs of them
     window: PositiveInt = Stride().window
+    # The share of passages that lose full stops and first capitals. It helps with informal text,
+    # but from a small treebank alone the network learns to end sentences where nothing does.
+    careless: float = 0.03
     tag_weight: float = 0.15  # of the loss for UPOS, which is learnt on the side
 
     epochs: PositiveFloat = 40

@@ -18,8 +18,7 @@ from udserve_trainer.recipe import SegmenterRecipe
 
 _PASSAGE_WORDS = 80
 _UNBOUNDED = 1 << 40
-# Shares of passages that are typed carelessly, all in lower case, and all in capitals.
-_CARELESS, _LOWER, _UPPER = 0.15, 0.04, 0.015
+_LOWER, _UPPER = 0.04, 0.015  # shares of passages that are put all in lower case, or in capitals
 # The share of sentences that get a multi-word token planted: for each such token, and at most.
 _PLANTED_EACH, _PLANTED_MOST = 0.004, 0.3
 _TYPESET = 0.7  # of the passages that have a space after every token
@@ -94,7 +93,7 @@ class SegmenterExamples:
         if random:
             for sentence in chain(*passages):
                 self._plant_multiword(sentence, random)
-            passages = [_vary(passage, random) for passage in passages]
+            passages = [_vary(passage, self._recipe.careless, random) for passage in passages]
         text = "\n\n".join("".join(map(_spell, passage)) for passage in passages)
         layout = Layout(text, self._lexicon, self._recipe.character_buckets, self._recipe.stride())
         sentences = [sentence for passage in passages for sentence in passage]
@@ -147,12 +146,14 @@ def _passages(sentences: Sequence[Sentence], joining: float) -> Iterator[list[Se
         yield passage
 
 
-def _vary(passage: list[list[Unit]], random: np.random.Generator) -> list[list[Unit]]:
+def _vary(
+    passage: list[list[Unit]], careless: float, random: np.random.Generator
+) -> list[list[Unit]]:
     """Hide the easy cues now and then, so that the network has to learn the others."""
-    careless, casing, spacing = random.random(3)
+    typing, casing, spacing = random.random(3)
     if spacing < _TYPESET and all(unit.space_after for unit in chain(*passage) if unit.ends_token):
         passage = list(map(_typeset, passage))
-    if careless < _CARELESS:
+    if typing < careless:
         for sentence in passage:
             if len(sentence) > 1 and sentence[-1].text == "." and random.random() < 0.6:
                 stop = sentence.pop()

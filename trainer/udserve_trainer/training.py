@@ -28,6 +28,10 @@ def train_model(
     recipe: Recipe, data: Path, out: Path, work: Path, models: Path | None = None
 ) -> Manifest:
     """`work` keeps checkpoints and labelled text: a second run goes on where the first stopped."""
+    if out.name.startswith("."):
+        raise InputError(
+            f"{out} would be hidden from the server; its name must not begin with a dot"
+        )
     check_replaceable(out)
     start = teacher = base = None
     if name := recipe.start_from:
