@@ -49,8 +49,8 @@ def test_it_trains_and_is_served(tmp_path, joint):
 
 def test_the_ablations_differ_only_in_what_they_compare():
     tight, loose, unlinked = (
-        Recipe.read(RECIPES / f"af_afribooms{kind}.toml").parser.model_dump().items()
-        for kind in ("", "-loose", "-unlinked")
+        Recipe.read(RECIPES / f"ablations/{kind}.toml").parser.model_dump().items()
+        for kind in ("tight", "loose", "unlinked")
     )
     assert dict(loose - tight) == {"layers": 0, "own_layers": 2, "tag_embedding_width": 128}
     assert dict(unlinked - tight) == {"lemma_link": False}
