@@ -9,7 +9,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from udserve_trainer.networks.layers import Batch, Dropout, TreebankEmbedding
 from udserve_trainer.networks.wide_lstm import run_lstm
 
-_WIDE = 384
+_WIDE = 384  # units
 
 
 class Recurrent(nn.Module):
@@ -59,8 +59,10 @@ class Recurrent(nn.Module):
 
 def _run(layer: nn.Module, cells: Tensor, batch: Batch) -> Tensor:
     """[T * S, input width] to [T * S, units], by the kernel that is quickest for the layer."""
-    inputs = cells.view(*batch["grid"].shape, -1)
-    if isinstance(layer, nn.GRU):  # it has no fused kernel on a CPU, which packing would miss
+    steps, rows = batch["grid"].shape
+    inputs = cells.view(steps, rows, -1)
+    # Packing skips the padding, but costs time at each step, and misses the LSTM's fused kernel.
+    if isinstance(layer, nn.GRU) and rows > steps:
         packed = pack_padded_sequence(inputs, batch["lengths"].cpu(), enforce_sorted=False)
         states = pad_packed_sequence(layer(packed)[0])[0]
     elif isinstance(layer, nn.LSTM) and layer.hidden_size >= _WIDE and cells.is_cpu:
