@@ -52,7 +52,7 @@ def test_all_faults_of_a_treebank_are_reported_together(tmp_path):
         ("a.gz", GOLD.encode(), "cannot be decompressed"),
         ("a.conllu", bare("a", "é").encode("cp1252"), "line 2: not valid UTF-8"),
         ("a.conllu", bare("a").encode(), "no trees to learn"),
-        ("a.conllu", b"\n", "no training sentences"),
+        ("a.conllu", b"\n", "a.conllu has no sentences"),
     ],
     ids=range(5),
 )

@@ -8,7 +8,6 @@ from typing import Annotated, Literal
 import typer
 
 from udserve.cli import ModelName, ModelsFolder, new_app, run
-from udserve.errors import InputError
 from udserve.options import Options
 from udserve.runtime.catalogue import DEFAULT_MODEL, Catalogue
 from udserve.runtime.devices import Device
@@ -105,8 +104,6 @@ def evaluate(
     columns: dict[str, evaluation.Scores] = {}
     by_mode = defaultdict(list)
     for path, sentences in zip(gold, read_treebanks(gold), strict=True):
-        if not sentences:
-            raise InputError(f"{path} has no sentences")
         name = path.name.partition(".conllu")[0]
         name = str(path) if any(column.startswith(f"{name},") for column in columns) else name
         predictions = evaluation.predict(loaded, Options(folder), sentences)

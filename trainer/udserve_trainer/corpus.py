@@ -47,8 +47,6 @@ def load_corpus(recipe: Recipe, data: Path) -> Corpus:
     dev = [*chain(*islice(files, len(recipe.dev)))] or _limited(held_out, _MOST_HELD_OUT)
     if not gold:
         raise InputError("there are no training sentences; give --train FILE")
-    if recipe.dev and not dev:
-        raise InputError("the dev set has no sentences")
     if not recipe.start_from and all(max(sentence.heads) == NO_HEAD for sentence in gold):
         raise InputError("no word of the training data has a HEAD, so there are no trees to learn")
     helping = [*chain(*files)]

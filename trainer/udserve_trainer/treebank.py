@@ -25,7 +25,10 @@ def read_treebanks(paths: Iterable[Path]) -> list[list[Sentence]]:
     problems = []
     for path in paths:
         files.append([])
-        for line, block in blocks(nfc(read_text(path)), 1):
+        text = nfc(read_text(path))
+        if not text.strip():
+            problems.append(f"{path} has no sentences")
+        for line, block in blocks(text, 1):
             try:
                 (sentence,) = conllu.read("\n".join(block), line, check_heads=False)
                 if faults := _tree_faults(sentence.heads):
