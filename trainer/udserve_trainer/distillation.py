@@ -44,7 +44,9 @@ def label_texts(teacher: Entry, texts: list[Text], data: Path, cache: Path) -> l
         for number, part in enumerate(parts, 1):
             sentences += _read_compactly(_labelled(teacher, part, cache))
             progress.advance(task, len(part))
-            console.log(f"{teacher.name} labelled part {number}/{len(parts)}{time_left(progress)}")
+            console.print(
+                f"{teacher.name} labelled part {number}/{len(parts)}{time_left(progress)}"
+            )
     for sentence in sample(sentences, _SHOUTED):
         _shout(sentence)
     return sentences

@@ -33,7 +33,7 @@ def download_treebanks(listing: Path, data: Path, origin: str) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             (partial := path.with_suffix(".partial")).write_bytes(lzma.compress(content, preset=1))
             partial.replace(path)
-            console.log(f"downloaded {path}")
+            console.print(f"downloaded {path}")
 
 
 def _fetch(url: str) -> bytes:

@@ -76,7 +76,7 @@ def fit(network: Network, data: Data, recipe: NetworkRecipe, seed: int, checkpoi
             if step * _REPORTS // len(steps) > (step - 1) * _REPORTS // len(steps):
                 curve[step] = scores = dev_scores(network, data.dev, device)
                 shown = "  ".join(f"{metric} {score:.2f}" for metric, score in scores.items())
-                console.log(f"{name} step {step}/{len(steps)}  dev {shown}{time_left(progress)}")
+                console.print(f"{name} step {step}/{len(steps)}  dev {shown}{time_left(progress)}")
             if step == len(steps) or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
                 _save(checkpoint, run, step, curve, network, optimizer)
                 saved_at = time.monotonic()
@@ -163,11 +163,11 @@ def _resume(path: Path, run: str, network: Network, optimizer: Optimizer) -> tup
         return 0, {}
     state = torch.load(path, map_location="cpu", weights_only=True)
     if state["run"] != run:
-        console.log(f"{path} is of other data or another recipe; starting afresh")
+        console.print(f"{path} is of other data or another recipe; starting afresh")
         return 0, {}
     network.load_state_dict(state["weights"], strict=False)
     optimizer.load(state["optimizer"])
-    console.log(f"resuming from step {state['step']} of {path}")
+    console.print(f"resuming from step {state['step']} of {path}")
     return state["step"], state["curve"]
 
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-console = Console(stderr=True, log_path=False, markup=False, highlight=False, soft_wrap=True)
+console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
 
 
 def progress_bar() -> Progress:

@@ -76,7 +76,7 @@ def _score(folder: Path, manifest: Manifest, dev: Sequence[Sentence]) -> None:
     try:
         scores = score_predictions(dev, predictions)
     except InputError as error:  # no reason to throw the model away
-        console.log(error)
+        console.print(error)
         return
     manifest.scores.update({f"dev, {mode}": values for mode, values in scores.items()})
     manifest.write(folder)
