@@ -107,6 +107,13 @@ def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, m
     assert resumed.curve == whole.curve
 
 
+def test_a_small_network_trains_on_one_thread_and_gives_the_others_back(tmp_path, monkeypatch):
+    sentences, threads, before = list(conllu.read(GOLD)), [], torch.get_num_threads()
+    monkeypatch.setattr(loop, "_save", lambda *_: threads.append(torch.get_num_threads()))
+    train_parser(Run(Corpus(sentences, sentences), 1, tmp_path), ParserRecipe(epochs=1))
+    assert (threads, torch.get_num_threads()) == ([1], before)
+
+
 def test_labels_that_are_not_uds_are_kept_the_roots_too(tmp_path):
     def relabelled(text):
         return text.replace("\troot\t", "\tPred\t").replace("NOUN", "<n>").replace("nsubj", "Sb")

@@ -3,7 +3,8 @@
 import hashlib
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -16,6 +17,7 @@ from udserve.arrays import Ints
 from udserve.runtime.batching import batches_by_length
 from udserve_trainer.networks.layers import HELPING, Batch
 from udserve_trainer.networks.parser import Parser
+from udserve_trainer.networks.recurrent import WIDE
 from udserve_trainer.networks.segmenter import Segmenter
 from udserve_trainer.optimizers import Optimizer
 from udserve_trainer.progress import console, progress_bar, time_left
@@ -58,7 +60,7 @@ def fit(network: Network, data: Data, recipe: NetworkRecipe, seed: int, checkpoi
     saved_at = time.monotonic()
     name = type(network).__name__.lower()
 
-    with progress_bar() as progress:
+    with _threads(recipe), progress_bar() as progress:
         task = progress.add_task(name, total=len(steps), completed=done)
         for step, (examples, rows) in enumerate(steps[done:], done + 1):
             random = np.random.default_rng([seed, step])
@@ -139,6 +141,17 @@ def _batches(lengths: Ints, recipe: NetworkRecipe, random: np.random.Generator) 
         return np.split(order[np.argsort(lengths, kind="stable")], range(rows, len(order), rows))
     batches = batches_by_length(lengths, recipe.batch_size, recipe.batch_size // 3)
     return [order[batch] for batch in batches]
+
+
+@contextmanager
+def _threads(recipe: NetworkRecipe) -> Iterator[None]:
+    """One for a small network. More gain little, and stall if another program takes a core."""
+    available = torch.get_num_threads()
+    torch.set_num_threads(available if recipe.transformer or recipe.units >= WIDE else 1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(available)
 
 
 def _autocast(device: torch.device) -> torch.autocast:

@@ -9,7 +9,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from udserve_trainer.networks.layers import Batch, Dropout, TreebankEmbedding
 from udserve_trainer.networks.wide_lstm import run_lstm
 
-_WIDE = 384  # units
+WIDE = 384  # units
 
 
 class Recurrent(nn.Module):
@@ -65,7 +65,7 @@ def _run(layer: nn.Module, cells: Tensor, batch: Batch) -> Tensor:
     if isinstance(layer, nn.GRU) and rows > steps:
         packed = pack_padded_sequence(inputs, batch["lengths"].cpu(), enforce_sorted=False)
         states = pad_packed_sequence(layer(packed)[0])[0]
-    elif isinstance(layer, nn.LSTM) and layer.hidden_size >= _WIDE and cells.is_cpu:
+    elif isinstance(layer, nn.LSTM) and layer.hidden_size >= WIDE and cells.is_cpu:
         states = run_lstm(layer, inputs)
     else:
         states = layer(inputs)[0]
