@@ -58,6 +58,12 @@ def test_fine_tuning_learns_a_new_label_and_keeps_the_old_ones(tmp_path, english
     assert {source.url for source in tuned.sources} == {source.url for source in base.sources}
 
 
+def test_fine_tuning_takes_the_sizes_of_the_base_but_not_its_careless_text():
+    recipe = Recipe.of({"segmenter": {"careless": 0.4, "units": 5}}, "a test")
+    adapted = Base.read(BUNDLED_MODEL, None).adapt(recipe).segmenter
+    assert (adapted.careless, adapted.units) == (0.4, 46)
+
+
 def test_one_flag_distils_and_the_teacher_is_trained_first(tmp_path, tiny_transformer):
     (text := tmp_path / "plain.txt").write_text(TEXT.replace(". ", ".\n"))
     models = train(tmp_path, "xx", "--distil", text, "--encoder", tiny_transformer, recipe=ADAPTED)

@@ -45,6 +45,7 @@ _KEPT_IN_TUNING = {
     "lemma_rules",
     "multiwords",
     "certain_multiwords",
+    "careless",
 }
 
 
