@@ -18,13 +18,14 @@ SPACES = (
     "\t\n\v\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007"
     "\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
 )
+UNSPACED_PATTERN = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]"
 
 _DASHES = "\u2010\u2011\u2012\u2013\u2212"
 _KIND_BITS = 4
 _KINDS = regex.compile(
     r"(?P<mark>[\p{M}\p{GCB=Extend}\p{GCB=SpacingMark}\u200d])"
     r"|(?P<invisible>\p{Default_Ignorable_Code_Point})"
-    r"|(?P<unspaced>[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}])"
+    rf"|(?P<unspaced>{UNSPACED_PATTERN})"
     r"|(?P<upper>[\p{Lu}\p{Lt}])|(?P<lower>\p{L})|(?P<digit>\p{Nd})"
 )
 _KIND_OF_GROUP = (MARK, INVISIBLE, UNSPACED, UPPER, LOWER, DIGIT)

@@ -68,9 +68,9 @@ def sample(items: Sequence[Item], share: float) -> list[Item]:
 
 
 def _limited(sentences: list[Sentence], words: int | None) -> list[Sentence]:
-    if words is None or size(sentences) <= words:
+    if words is None or (total := size(sentences)) <= words:
         return sentences
-    return sample(sentences, words / size(sentences))
+    return sample(sentences, words / total)
 
 
 def _drop_xpos(sentences: list[Sentence]) -> None:

@@ -10,7 +10,7 @@ import regex
 from udserve.analysis.features import Lexicon
 from udserve.analysis.subwords import Subwords
 from udserve.arrays import Ints, bounds_of
-from udserve.characters import UNSPACED, describe
+from udserve.characters import UNSPACED_PATTERN
 from udserve.document import Sentence
 from udserve.segmentation.layout import ENDS_SENTENCE, ENDS_TOKEN, ENDS_WORD, EXPANDS, Layout
 from udserve.segmentation.normalization import nfc
@@ -25,6 +25,7 @@ _TYPESET = 0.7  # of the passages that have a space after every token
 _CLOSING = regex.compile(
     r"[\p{Pe}\p{Pf}\p{Terminal_Punctuation}%\u2026]+|n['\u2019]t|['\u2019]\p{Ll}{1,2}"
 )
+_UNSPACED = regex.compile(UNSPACED_PATTERN)
 _OPENING = regex.compile(r"[\p{Ps}\p{Pi}\xa1\xbf]|\p{L}{1,7}['\u2019]")
 
 
@@ -172,7 +173,7 @@ def _typeset(sentence: list[Unit]) -> list[Unit]:
     for unit, following in pairwise(sentence):
         quoted ^= unit.text == '"'
         quote = quoted and '"' in (unit.text, following.text)
-        unspaced = UNSPACED in describe(unit.text[-1:] + following.text[:1]).kinds.tolist()
+        unspaced = _UNSPACED.search(unit.text[-1:] + following.text[:1])
         if quote or unspaced or _OPENING.fullmatch(unit.text) or _CLOSING.fullmatch(following.text):
             unit = unit._replace(space_after=False)
         result.append(unit)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from udserve.document import NO_HEAD, Sentence
-from udserve.errors import InputError, ModelError, UnknownModelError
+from udserve.errors import InputError, UnknownModelError
 from udserve.install import check_replaceable, staged
 from udserve.options import Options
 from udserve.runtime.catalogue import Catalogue, Entry
@@ -39,9 +39,7 @@ def train_model(
         base = Base.read(start.folder, recipe.language)
         recipe = base.adapt(recipe)
     if recipe.distillation:
-        teacher = _find(recipe.distillation.teacher, out.parent, models)
-        if teacher.problem:
-            raise ModelError(teacher.problem)
+        teacher = _find(recipe.distillation.teacher, out.parent, models).servable()
     ancestors = [(each.name, Manifest.read(each.folder)) for each in (start, teacher) if each]
     sources = collect_sources(recipe, ancestors)
 

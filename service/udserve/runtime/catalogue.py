@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from udserve.errors import InputError, ModelError, UnknownModelError
 from udserve.runtime.manifest import MANIFEST, Manifest
@@ -30,6 +30,11 @@ class Entry(NamedTuple):
         aliases = self.manifest.aliases if self.manifest else []
         large = self.name.endswith("-large")
         return [alias for alias in aliases if alias.endswith("-large") == large]
+
+    def servable(self) -> Self:
+        if self.problem:
+            raise ModelError(self.problem)
+        return self
 
 
 class Catalogue:
@@ -62,9 +67,7 @@ class Catalogue:
         return entry
 
     def servable(self, name: str) -> Entry:
-        if (entry := self.find(name)).problem:
-            raise ModelError(entry.problem)
-        return entry
+        return self.find(name).servable()
 
     def _look_up(self, name: str) -> Entry | None:
         return self._by_name.get(name) or self._by_name.get(_RELEASE.sub("", name))

@@ -1,6 +1,6 @@
 """`nn.LSTM`'s arithmetic, arranged for wide layers on a CPU.
 
-oneDNN's backward pass goes over the whole weight gradient at every step. Here one product gives it.
+One product gives a weight's whole gradient. That beats oneDNN's kernel at 512 units, not at 256.
 """
 
 from typing import Any
