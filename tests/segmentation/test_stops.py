@@ -52,6 +52,11 @@ def split(text, marks=""):
         "天黑了！|誰來了？|他說：「走。」|“好！”她說。",
         "Steps:\n|1. Ann ran\n|2. Ann sat",
         "Ann sat on\n2. May",
+        "»Why?« |We sat.",
+        "Ann sat in room 12. |We ran.",
+        "1) Ann ran |2) Ann sat |3) Ann left",
+        "a. Ann ran |b. Ann sat",
+        "Ann saw 1) Bob and 2) Carl",
     ],
 )
 def test_some_marks_always_end_a_sentence(sentences):
@@ -66,6 +71,8 @@ def test_some_marks_always_end_a_sentence(sentences):
         "“Who ran?” she said. |»Nobody!«, we said.",
         "« Who ran ? » |We sat. |(We ran!) |“We sat.”",
         "Ann ran. ” ) |We sat.",
+        "Ann ran etc. 3 times.",
+        "We ran. |1. Ann ran. |2. Ann sat.",
     ],
 )
 def test_some_marks_never_do(sentences):

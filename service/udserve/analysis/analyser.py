@@ -22,12 +22,14 @@ from udserve.analysis.mending import (
     XPOS,
     mend,
 )
+from udserve.analysis.morphemes import MorphemeCutter
 from udserve.analysis.scoring import Scorer, Scores
 from udserve.arrays import Ints, bounds_of
 from udserve.options import Options
 from udserve.sentence import Sentence
 from udserve.store.grammar import Grammar
 from udserve.store.lexicon import Lexicon
+from udserve.store.morphemes import Morphemes
 from udserve.store.vocabularies import Vocabularies
 
 _AUXILIARY_MARGIN = 4.0  # a word whose logit for AUX is further from the best is never made one
@@ -52,6 +54,7 @@ class Analyser:
         vocabularies: Vocabularies,
         lexicon: Lexicon | None,
         grammar: Grammar | None,
+        morphemes: Morphemes | None = None,
     ) -> None:
         labels = vocabularies.labels
         self.scorer = scorer
@@ -69,6 +72,7 @@ class Analyser:
             for lemma in auxiliaries | copulas
         }
         self.lemmatizer = Lemmatizer(labels, vocabularies.lemmas, lexicon, auxiliaries)
+        self._cutter = MorphemeCutter(morphemes) if morphemes else None
 
     def analyse(self, sentences: Sequence[Sentence], options: Options) -> None:
         for scores in self.scorer.score(sentences):
@@ -129,6 +133,8 @@ class Analyser:
         rules = scores.tags[:, self._tag_bounds[RULE] :]
         lemmas = self.lemmatizer.lemmas(scores.forms, chosen[:, UPOS], chosen[:, RULE], rules)
         upos, xpos = self._upos[chosen[:, UPOS]].tolist(), self._xpos[chosen[:, XPOS]].tolist()
+        if self._cutter:
+            lemmas = list(map(self._cutter.lemma, scores.forms, lemmas, upos, xpos, strict=True))
         classes = chosen[:, FEATS] * len(self._upos) + chosen[:, UPOS]
         feats = list(map(self._feats.__getitem__, classes.tolist()))
         for sentence, span in zip(scores.sentences, spans, strict=True):

@@ -20,7 +20,9 @@ from udserve.store.clitics import CLITICS, Clitics
 from udserve.store.grammar import GRAMMAR, Grammar
 from udserve.store.lexicon import LEXICON, Lexicon
 from udserve.store.manifest import TOKENIZER, Manifest, verify
+from udserve.store.morphemes import MORPHEMES, Morphemes
 from udserve.store.vocabularies import Vocabularies
+from udserve.store.word_list import WORD_LIST, WordList
 
 _MEMORY_FOR_BATCHES, _MEMORY_PER_FILE_BYTE = 20_000_000, 1.5
 
@@ -60,6 +62,7 @@ class Model:
             vocabularies.splittable,
             Stops(abbreviations, vocabularies.segmenter_words),
             CliticSplitter(Clitics.read(folder), lexicon) if lexicon and CLITICS in files else None,
+            WordList.read(folder) if WORD_LIST in files else None,
         )
         scorer = Scorer(
             parser,
@@ -68,7 +71,8 @@ class Model:
             subwords if parser.reads_subwords else None,
         )
         grammar = Grammar.read(folder) if GRAMMAR in files else None
-        analyser = Analyser(scorer, vocabularies, lexicon, grammar)
+        morphemes = Morphemes.read(folder) if MORPHEMES in files else None
+        analyser = Analyser(scorer, vocabularies, lexicon, grammar, morphemes)
         size = sum((folder / name).stat().st_size for name in files)
         memory = _MEMORY_FOR_BATCHES + int(_MEMORY_PER_FILE_BYTE * size)
         return cls(folder, segmenter, analyser, memory, manifest.digest())

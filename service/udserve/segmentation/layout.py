@@ -15,7 +15,9 @@ from udserve.inference.batching import grid_batches
 from udserve.inference.features import FeatureHasher, hash_span, mix
 from udserve.inference.jit import kernel
 from udserve.inference.subwords import Subwords
+from udserve.segmentation.listed_words import listed_places
 from udserve.store.vocabularies import Stride
+from udserve.store.word_list import WordList
 from udserve.text.characters import DIGIT, LOWER, MARK, SPACE, UPPER, describe
 from udserve.text.whitespace import LINE_BREAK, PARAGRAPH_BREAK
 
@@ -35,6 +37,7 @@ class Layout:
         stride: Stride,
         by_line: bool = False,
         whole_lengths: Ints | None = None,
+        word_list: WordList | None = None,
     ) -> None:
         """`whole_lengths`, by vocabulary row: the length of a word that is never split, or 0."""
         characters = describe(text)
@@ -55,6 +58,13 @@ class Layout:
         self._block_bounds = _blocks(LINE_BREAK, text, starts) if by_line else paragraphs
         self.block_ends = atom_bounds[self._block_bounds[1:]] - 1
         self.paragraph_ends = atom_bounds[paragraphs[1:]] - 1
+        if word_list:
+            blocks = np.array(self._block_bounds, np.int64)
+            places = listed_places(characters.folded, starts, ends, blocks, word_list.tables)
+            # They shift a feature that tells little here, so the graph's inputs stay as they are.
+            self._atom_features[:, -1] = (spacing + places) % hasher.buckets
+            kinds, lasts = self._character_features[:, 0], self._bounds[1:] - 1
+            kinds[lasts] = (kinds[lasts] + places) % character_buckets
 
     def feeds(
         self, budget: int, padding: int, subwords: Subwords | None

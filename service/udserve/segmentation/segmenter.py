@@ -21,6 +21,7 @@ from udserve.segmentation.sentences import build_sentences
 from udserve.segmentation.stops import Stops
 from udserve.sentence import Sentence
 from udserve.store.vocabularies import Stride
+from udserve.store.word_list import WordList
 from udserve.text.aids import remove_aids
 from udserve.text.normalization import normalize
 from udserve.text.whitespace import blank_invisible_gaps
@@ -38,6 +39,7 @@ class Segmenter:
     splittable: Collection[str] | None
     stops: Stops
     clitics: CliticSplitter | None
+    word_list: WordList | None
 
     def segment(self, pieces: Sequence[Piece], options: Options) -> list[list[Sentence]]:
         """The sentences of each piece. The pieces are read together, as paragraphs of one text."""
@@ -63,7 +65,9 @@ class Segmenter:
     def _breaks(self, text: str, options: Options) -> Breaks | None:
         text, origin = remove_aids(text)
         sizes = self.hasher, self.character_buckets, self.stride
-        layout = Layout(text, *sizes, options.tokenizer.by_line, self._whole_lengths)
+        layout = Layout(
+            text, *sizes, options.tokenizer.by_line, self._whole_lengths, self.word_list
+        )
         if not len(layout.visible):
             return None
         guards = find_guards(text, layout.kinds)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from udserve.segmentation.guards import LATER, NEVER, Guards
+from udserve.segmentation.lists import mark_lists, mark_run_in_lists
 from udserve.store.abbreviations import Abbreviations, spelling_of
 from udserve.text.whitespace import PARAGRAPH_BREAK
 
@@ -16,8 +17,7 @@ STOP = re.compile(
     rf"([.!?…{_UNAMBIGUOUS}][.!?…{_UNAMBIGUOUS}]*+)((?:{_CLOSER})*+)"
     rf"(?=(\s*+)(?:[{re.escape(OPENERS)}]\s?)?+(\w{{1,40}}+|[,;:]|))"
 )
-_MARKER = r"[^\S\n]*+((?:\d\d?(?:\.\d\d?)*+\.|\(?\w\d?\)|[-*•])) +(?=[^\W\d])"
-_ITEM, _FIRST_ITEM = re.compile(rf"\n{_MARKER}"), re.compile(_MARKER)
+_INITIAL = re.compile(r"\. ?[^\W\d]\.")
 _LONGEST_WORD = 40
 _LONGEST_UNLISTED = 4  # letters; a longer word is no abbreviation unless it is listed
 
@@ -36,6 +36,7 @@ class Stops:
         lists = abbreviations or Abbreviations(possible=[], certain=[], starters=[], attached=[])
         self._possible, self._certain = set(lists.possible), set(lists.certain)
         self._starters, self._attached = set(lists.starters), set(lists.attached)
+        self._attaches = 2 * len(self._attached) > len(self._certain)
         self._words = set(words) if abbreviations else set()
 
     def mark(self, text: str, guards: Guards) -> None:
@@ -55,7 +56,8 @@ class Stops:
             elif self._decisive:
                 self._mark_plain(text, stop, guards)
         if self._decisive:
-            _mark_lists(text, guards)
+            mark_lists(text, guards)
+            mark_run_in_lists(text, guards, has_ordinals="0" in self._possible)
 
     def _mark_plain(self, text: str, stop: re.Match[str], guards: Guards) -> None:
         marks, closers, space, following = stop.groups()
@@ -63,13 +65,24 @@ class Stops:
         word = word_before(text, start)
         opens = following[:1].isalpha() and not following[0].islower()
         if marks != ".":
-            if opens and space and marks[-1] in "!?" and not closers and word.islower():
+            is_clear = following in self._starters if closers else word.islower()
+            if opens and space and marks[-1] in "!?" and is_clear:
                 guards.end_sentence(end)
+        elif len(word) == 1 and word.isupper() and opens and _INITIAL.match(text, start):
+            guards.sentence[end] = NEVER
+            guards.forbidden[start] = self._attaches and not PARAGRAPH_BREAK.search(space)
         elif (spelling := spelling_of(word)) in self._certain:
             if following.isalnum() and not closers and following not in self._starters:
                 guards.sentence[end] = NEVER
                 if spelling in self._attached and space and not PARAGRAPH_BREAK.search(space):
                     guards.forbidden[start] = True
+        elif following[:1].isdigit() and self._may_be_short_form(word) and not closers:
+            guards.sentence[end] = NEVER
+        elif word.isdigit():
+            before = text[max(start - len(word) - 2, 0) : start - len(word)]
+            is_inner = before[:1].isalpha() or guards.sentence[start - len(word) - 1] == NEVER
+            if following in self._starters and space and before[1:] == " " and is_inner:
+                guards.end_sentence(end)
         elif self._is_ordinary(word):
             if space or end == len(text):
                 guards.required[start] = guards.required[start + 1] = True
@@ -78,6 +91,9 @@ class Stops:
             elif word.islower() and self._opens_unspaced(text, following, end):
                 guards.required[start] = True
                 guards.end_sentence(end)
+
+    def _may_be_short_form(self, word: str) -> bool:
+        return len(word) <= _LONGEST_UNLISTED and word.isalpha() and word.lower() in self._possible
 
     def _is_ordinary(self, word: str) -> bool:
         small = word.lower()
@@ -89,20 +105,3 @@ class Stops:
         """As in `home.Then we`, and not in `file.Close()`."""
         spaced = text[offset + len(word) : offset + len(word) + 1] in (" ", ",")
         return spaced and word.istitle() and word.lower() in self._words
-
-
-def _mark_lists(text: str, guards: Guards) -> None:
-    """A line may also begin with a number by chance, but not after a colon or another item."""
-    lines = text.replace("\r\n", " \n")  # the length is kept
-    for line_break in "\r\x85\u2028\u2029":
-        lines = lines.replace(line_break, "\n")
-    previous = -1  # where the last item's line began
-    if first := _FIRST_ITEM.match(lines):
-        guards.sentence[first.start(1) + 1 : first.end(1) + 1], previous = NEVER, 0
-    for item in _ITEM.finditer(lines):
-        line = lines.rfind("\n", 0, item.start()) + 1
-        above = lines[line : item.start()].rstrip()
-        if line == previous or not above or above[-1] in ":." or text[item.start()] == "\u2029":
-            guards.end_sentence(line + len(above))
-            guards.sentence[item.start(1) + 1 : item.end(1) + 1] = NEVER
-            previous = item.start() + 1

@@ -35,6 +35,11 @@ class Automaton:
             state = targets[arc]
         return self._values[state]
 
+    def tables(self) -> tuple[NDArray[Any], ...]:
+        """For a kernel: each state's first arc, the arcs' letters and targets, and the values."""
+        letters = np.frombuffer(self._letters.encode("utf-32-le"), np.int32)
+        return np.asarray(self._first), letters, np.asarray(self._targets), np.asarray(self._values)
+
     def items(self) -> Iterable[tuple[str, int]]:
         stack = [("", len(self._values) - 1)]
         while stack:

@@ -44,10 +44,7 @@ def read_dictionary(
     package, _, language = name.partition(":")
     if package not in _PACKAGES:
         return _from_file(data / name)
-    try:
-        distribution(package)
-    except PackageNotFoundError:
-        raise InputError(f"{name} needs udserve's `lexicons` extra") from None
+    package_file(package, "")
     return _PACKAGES[package](language)
 
 
@@ -76,16 +73,19 @@ def _from_simplemma(language: str) -> Iterator[Entry]:
 def _from_spacy(language: str) -> Iterator[Entry]:
     stem = f"spacy_lookups_data/data/{language}_lemma_lookup"
     tagged = {
-        tag.upper(): _file("spacy-lookups-data", f"{stem}_{tag}.json.gz") for tag in _SPACY_TAGS
+        tag.upper(): package_file("spacy-lookups-data", f"{stem}_{tag}.json.gz")
+        for tag in _SPACY_TAGS
     }
     tables = {tag: path for tag, path in tagged.items() if path.exists()}
-    for tag, path in (tables or {"": _file("spacy-lookups-data", f"{stem}.json.gz")}).items():
+    for tag, path in (
+        tables or {"": package_file("spacy-lookups-data", f"{stem}.json.gz")}
+    ).items():
         for form, lemma in msgspec.json.decode(gzip.decompress(path.read_bytes())).items():
             yield Entry(form, lemma, tag)
 
 
 def _from_lemminflect(_: str) -> Iterator[Entry]:
-    path = _file("lemminflect", "lemminflect/resources/lemma_lu.csv.gz")
+    path = package_file("lemminflect", "lemminflect/resources/lemma_lu.csv.gz")
     for form, tag, lemmas in csv.reader(read_lines(path)):
         for lemma in lemmas.split("/"):
             yield Entry(form, lemma, tag.upper())
@@ -104,8 +104,11 @@ def _from_pymorphy(language: str) -> Iterator[Entry]:
             yield Entry(form, lemma.title() if upos == "PROPN" else lemma, upos)
 
 
-def _file(package: str, name: str) -> Path:
-    return Path(str(distribution(package).locate_file(name)))
+def package_file(package: str, name: str) -> Path:
+    try:
+        return Path(str(distribution(package).locate_file(name)))
+    except PackageNotFoundError:
+        raise InputError(f"{package} is missing; install udserve's `lexicons` extra") from None
 
 
 _PACKAGES: dict[str, Callable[[str], Iterator[Entry]]] = {

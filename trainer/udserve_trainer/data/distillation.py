@@ -6,6 +6,7 @@ import multiprocessing
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from itertools import compress, cycle, groupby
+from math import ceil, inf
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +27,7 @@ from udserve_trainer.data.corpus import sample
 from udserve_trainer.data.labelling import Shortlists, label, read_labelled
 from udserve_trainer.data.treebank import compact
 from udserve_trainer.progress import console, progress_bar, time_left
-from udserve_trainer.recipe.model import Text
+from udserve_trainer.recipe.model import Distillation
 from udserve_trainer.text_files import read_text
 
 _PART_SIZE = 1_000_000  # characters; two minutes of a large model on one core
@@ -61,13 +62,19 @@ def read_distilled(
     return Distilled(kept, Shortlists.joined(shortlists), Vocabularies.read(teacher.folder).labels)
 
 
-def label_texts(teacher: Entry, texts: list[Text], data: Path, cache: Path) -> list[Path]:
+def label_texts(teacher: Entry, recipe: Distillation, data: Path, cache: Path) -> list[Path]:
     """Labelled parts are kept in the cache, so an interrupted run loses at most one a core."""
     cache.mkdir(parents=True, exist_ok=True)
+    texts = [read_text(data / text.path) for text in recipe.text]
+    wanted = [text.words for text in recipe.text]
+    if recipe.words:
+        sizes = [min(_words(text), most or inf) for text, most in zip(texts, wanted, strict=True)]
+        share = _equal_share(sizes, recipe.words)
+        wanted = [min(most or share, share) for most in wanted]
     parts = {
         cache / _name(teacher, part): part
-        for text in texts
-        for part in _parts(sample_paragraphs(read_text(data / text.path), text.words))
+        for paragraphs in map(sample_paragraphs, texts, wanted, strict=True)
+        for part in _parts(paragraphs)
     }
     if not parts:
         raise InputError("there is no text to distil over")
@@ -84,9 +91,21 @@ def label_texts(teacher: Entry, texts: list[Text], data: Path, cache: Path) -> l
 def sample_paragraphs(text: str, words: int | None) -> list[str]:
     """Paragraphs from all over a text that has one a line."""
     paragraphs = list(dict.fromkeys(text.splitlines()))
-    unspaced = (describe(text).kinds == UNSPACED).sum() / _CHARACTERS_A_WORD if words else 0
-    share = words / (len(text.split()) + unspaced) if words and text.strip() else 1.0
+    share = words / _words(text) if words and text.strip() else 1.0
     return [paragraph for paragraph in sample(paragraphs, share) if paragraph.strip()]
+
+
+def _words(text: str) -> float:
+    return len(text.split()) + float((describe(text).kinds == UNSPACED).sum()) / _CHARACTERS_A_WORD
+
+
+def _equal_share(sizes: list[float], total: float) -> int:
+    """The size to cut the longest down to, so that all add up to at most the total."""
+    for left, size in zip(range(len(sizes), 0, -1), sorted(sizes), strict=True):
+        if size * left >= total:
+            return max(int(total / left), 1)
+        total -= size
+    return ceil(max(sizes))
 
 
 def _parts(paragraphs: list[str]) -> list[str]:

@@ -20,6 +20,7 @@ from udserve.store.vocabularies import Labels
 from udserve_trainer.data.headlines import as_headline
 from udserve_trainer.data.labelling import Shortlists
 from udserve_trainer.data.lemmas import RuleMaker, given_lemmas
+from udserve_trainer.data.styles import NO_STYLES, Styles
 from udserve_trainer.recipe.networks import ParserRecipe
 
 IGNORED = -100  # a target that adds no loss
@@ -63,6 +64,7 @@ class Encoding(NamedTuple):
     subwords: Subwords | None
     recipe: ParserRecipe
     turkic: bool = False
+    styles: Styles = NO_STYLES
 
 
 class ParserExamples:
@@ -88,12 +90,13 @@ class ParserExamples:
             self.lengths = np.array([len(p.ids) + 2 for p in encoding.subwords.split(forms)], int)
 
     def batch(self, rows: Ints, random: np.random.Generator | None) -> dict[str, NDArray[Any]]:
-        _, make_rule, hasher, subwords, recipe, turkic = self._encoding
+        _, make_rule, hasher, subwords, recipe, turkic, styles = self._encoding
         lengths = self._bounds[rows + 1] - self._bounds[rows]
         words, bounds = ranges(self._bounds[rows], lengths), bounds_of(lengths)
         batch: dict[str, NDArray[Any]] = grid_feed(lengths)
         batch |= {"features": self._features[words], "targets": self._targets[words]}
         sentences = [self._sentences[row] for row in rows]
+        batch["styles"] = styles.rows(sentences, random).repeat(lengths)
         for at, sentence in enumerate(sentences):
             if random and random.random() < recipe.headlines:
                 sentences[at] = shown = replace(

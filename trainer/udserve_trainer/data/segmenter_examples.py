@@ -10,7 +10,9 @@ from udserve.inference.features import FeatureHasher
 from udserve.inference.subwords import Subwords
 from udserve.segmentation.layout import ENDS_SENTENCE, ENDS_TOKEN, ENDS_WORD, EXPANDS, Layout
 from udserve.sentence import Sentence
+from udserve.store.word_list import WordList
 from udserve.text.normalization import nfc
+from udserve_trainer.data.styles import NO_STYLES, Styles
 from udserve_trainer.data.typesetting import vary
 from udserve_trainer.data.units import Unit, spell, units
 from udserve_trainer.recipe.networks import SegmenterRecipe
@@ -36,13 +38,15 @@ class SegmenterExamples:
         subwords: Subwords | None,
         joining: float,
         multiwords: Sequence[Sentence],
+        styles: Styles = NO_STYLES,
+        word_list: WordList | None = None,
     ) -> None:
         types = {token.multiwords[0].form.lower(): token for token in multiwords}
         self._multiwords = [(token.upos[0], units(token)) for token in types.values()]
-        self._subwords = subwords
+        self._subwords, self._styles = subwords, styles
         self._passages = list(_passages(sentences, joining))
         self._tags = {tag: index for index, tag in enumerate(tags)}
-        self._hasher, self._recipe = hasher, recipe
+        self._hasher, self._recipe, self._word_list = hasher, recipe, word_list
         self.lengths = np.array([sum(map(len, passage)) for passage in self._passages], int)
         if subwords:  # padding costs a transformer more than it costs to count the pieces
             rows = np.arange(len(self.lengths))[:, None]
@@ -55,7 +59,8 @@ class SegmenterExamples:
                 self._plant_multiword(sentence, random)
             passages = [vary(passage, self._recipe.careless, random) for passage in passages]
         text = "\n\n".join("".join(map(spell, passage)) for passage in passages)
-        layout = Layout(text, self._hasher, self._recipe.character_buckets, self._recipe.stride())
+        sizes = self._hasher, self._recipe.character_buckets, self._recipe.stride()
+        layout = Layout(text, *sizes, word_list=self._word_list)
         sentences = [sentence for passage in passages for sentence in passage]
         flat = [unit for sentence in sentences for unit in sentence]
         last = bounds_of(len("".join(nfc(unit.text).split())) for unit in flat)[1:] - 1
@@ -72,7 +77,11 @@ class SegmenterExamples:
         tags = np.full(len(targets), -1)
         tags[last] = [self._tags.get(unit.upos, -1) for unit in flat]
         ((characters, feed),) = layout.feeds(_UNBOUNDED, _UNBOUNDED, self._subwords)
-        return feed | {"targets": targets[characters], "tags": tags[characters]}
+        ends = last[bounds_of(sum(map(len, passage)) for passage in passages)[1:] - 1]
+        own = self._styles.rows([self._passages[row][0] for row in rows], random)
+        styles = np.zeros(len(feed["features"]), np.int64)
+        styles[feed["atoms"]] = own[np.searchsorted(ends, np.arange(len(targets))[characters])]
+        return feed | {"targets": targets[characters], "tags": tags[characters], "styles": styles}
 
     def _plant_multiword(self, sentence: list[Unit], random: np.random.Generator) -> None:
         if random.random() >= min(len(self._multiwords) * _PLANTED_EACH, _PLANTED_MOST):

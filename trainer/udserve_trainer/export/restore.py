@@ -17,6 +17,9 @@ from udserve_trainer.networks.recurrent import Recurrent
 from udserve_trainer.networks.segmenter import SegmenterNetwork
 
 SCALES, STEPS = ".scales", ".steps"
+# Of no use after training: the segmenter's tagger, whose classes are not recorded, and the one
+# vector that older models have for all their helpers.
+_UNUSED = ".tagger.weight", ".tagger.bias", ".treebank.helpers"
 
 
 def restore(network: ParserNetwork | SegmenterNetwork, folder: Path) -> None:
@@ -33,8 +36,7 @@ def _from_adapters(network: ParserNetwork | SegmenterNetwork, folder: Path) -> N
     weights = {
         name.removeprefix(prefix): torch.as_tensor(_decoded(arrays, name)).float()
         for name in arrays
-        # The segmenter's tagger serves only in training, and its classes are not recorded.
-        if name.startswith(prefix) and not name.endswith((SCALES, STEPS)) and ".tagger." not in name
+        if name.startswith(prefix) and not name.endswith((SCALES, STEPS, *_UNUSED))
     }
     network.load_state_dict(network.state_dict() | weights)
 

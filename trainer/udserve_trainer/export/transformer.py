@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import torch
 
 from udserve.inference.subwords import WINDOW
 from udserve_trainer.export.graph import TABLE_LEVELS, Array, Graph, array, quantize
+from udserve_trainer.networks.int8 import smoothing
 from udserve_trainer.networks.transformer import Adapted, AdaptedTransformer
-
-_SMOOTHING = 0.5
 
 
 def encode(graph: Graph, encoder: AdaptedTransformer) -> str:
     """[W, width]"""
     config = encoder.model.config
     pieces, mask = graph.input("pieces", "S", "T"), graph.input("mask", "S", "T")
-    states = _embed(graph, encoder.model.embeddings, pieces)
+    states = _embed(graph, encoder, pieces)
     penalty = graph.op("Mul", graph.op("Sub", graph.to_float(mask), 1.0), 1e9)
     penalty = graph.op("Unsqueeze", penalty, [1, 2])
     heads = config.num_attention_heads
@@ -39,13 +39,14 @@ def encode(graph: Graph, encoder: AdaptedTransformer) -> str:
     return graph.op("ReduceMean", edges, [1], keepdims=0)
 
 
-def _embed(graph: Graph, embeddings: Any, pieces: str) -> str:
+def _embed(graph: Graph, encoder: AdaptedTransformer, pieces: str) -> str:
+    embeddings = encoder.model.embeddings
     values, scales = quantize(array(embeddings.word_embeddings.weight), 1, TABLE_LEVELS)
     vectors = graph.to_float(graph.op("Gather", values, pieces))
     vectors = graph.op("Mul", vectors, graph.op("Gather", scales, pieces))
     first = getattr(embeddings, "padding_idx", -1) + 1  # RoBERTa counts on from its padding id
     positions = embeddings.position_embeddings.weight[first : first + WINDOW + 2]
-    positions = array(positions + embeddings.token_type_embeddings.weight[0])
+    positions = array(positions + embeddings.token_type_embeddings.weight[0] + encoder.style)
     used = graph.op("Slice", positions, [0], graph.op("Shape", pieces, start=1), [0])
     return _normalize(graph, embeddings.LayerNorm, graph.op("Add", vectors, used))
 
@@ -63,15 +64,14 @@ def _normalize(graph: Graph, norm: Any, inputs: str) -> str:
 def _linear(graph: Graph, inputs: str, layers: Sequence[Adapted]) -> str:
     """Layers that read the same input, side by side.
 
-    A few channels are tens of times larger than the rest. They are centred and partly scaled into
-    the weights (SmoothQuant, Xiao et al. 2023), and then each piece gets a scale of its own.
+    The input is centred and smoothed, and then each piece gets a scale of its own.
     """
     matrix: Array = np.concatenate([array(layer.merged_weight()) for layer in layers]).T
     bias = np.concatenate([array(layer.base.get_parameter("bias")) for layer in layers])
-    centre, spread = array(layers[0].centre), array(layers[0].spread)
-    smoothing = spread**_SMOOTHING / np.sqrt(np.square(matrix).mean(axis=1)) ** (1 - _SMOOTHING)
-    bias, matrix = bias + centre @ matrix, matrix * smoothing[:, None]
-    inputs = graph.op("Mul", graph.op("Sub", inputs, centre), 1 / smoothing)
+    centre = array(layers[0].centre)
+    divisors = array(smoothing(layers[0].spread, torch.from_numpy(matrix.T)))
+    bias, matrix = bias + centre @ matrix, matrix * divisors[:, None]
+    inputs = graph.op("Mul", graph.op("Sub", inputs, centre), 1 / divisors)
     if not graph.int8:
         return graph.bounded_affine(inputs, np.inf, matrix, bias)
     bound = graph.op("Max", graph.op("ReduceMax", graph.op("Abs", inputs), [-1]), 1e-6)

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 Batch = dict[str, Tensor]
-HELPING = "helping"  # a batch has this key if it is from a helper treebank
 
 
 def to_tensors(arrays: Mapping[str, NDArray[Any]], device: torch.device | None = None) -> Batch:
@@ -57,14 +56,14 @@ class Dropout(nn.Module):
 
 
 class TreebankEmbedding(nn.Module):
-    """Marks the helpers' sentences, so that their annotation style stays out of the main one.
+    """Marks other treebanks' sentences, so that their annotation styles stay out of the served one.
 
-    After Stymne et al. (2018). The main treebank's vector is zero, so export leaves this out.
+    After Stymne et al. (2018). The served style's vector is zero, so export leaves this out.
     """
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, treebanks: int, width: int) -> None:
         super().__init__()
-        self.helpers = nn.Parameter(torch.zeros(width))
+        self.others = nn.Parameter(torch.zeros(treebanks, width))
 
-    def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
-        return vectors + self.helpers if HELPING in batch else vectors
+    def forward(self, rows: Tensor) -> Tensor:
+        return nn.functional.embedding(rows, nn.functional.pad(self.others, (0, 0, 1, 0)))

@@ -38,12 +38,13 @@ class Recurrent(nn.Module):
         cell: Cell = "lstm",
         below: int = 0,
         feed_forward: int = 0,
+        treebanks: int = 0,
     ) -> None:
         super().__init__()
         self.cell, self.below, self.depth = cell, below, below + layers
         self.width = 2 * units if layers else input_width
         self.dropout = Dropout(dropout)
-        self.treebank = TreebankEmbedding(input_width)
+        self.treebank = TreebankEmbedding(treebanks, input_width) if treebanks else None
         widths = [self.width if layer else input_width for layer in range(layers)]
         kind = nn.LSTM if cell == "lstm" else nn.GRU
         self.forwards = nn.ModuleList(_initialized(kind(width, units)) for width in widths)
@@ -68,7 +69,9 @@ class Recurrent(nn.Module):
         row = torch.arange(rows, device=vectors.device)
         mirror = ((batch["lengths"] - 1 - step) % steps * rows + row).flatten()
 
-        states = self.treebank.forward(vectors, batch).index_select(0, batch["grid"].flatten())
+        if self.treebank and "styles" in batch:
+            vectors = vectors + self.treebank(batch["styles"])
+        states = vectors.index_select(0, batch["grid"].flatten())
         for depth, (ahead, back) in enumerate(self.directions(), self.below):
             left = _run(ahead, states, batch)
             right = _run(back, states.index_select(0, mirror), batch)

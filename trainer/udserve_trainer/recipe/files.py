@@ -14,13 +14,21 @@ PRESETS = {
 
 
 def read_settings(path: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
-    """The key `base` names a file or a preset that this one adds to, or a list of those."""
     if path.resolve() in heirs:
         raise InputError(f"{path} is its own base")
+    return with_bases(read_toml(path), path, heirs)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
     try:
-        own = tomllib.loads(read_text(path))
+        return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def with_bases(own: dict[str, Any], path: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """The key `base` names a file or a preset that these settings add to, or a list of those."""
+    own = dict(own)
     named = own.pop("base", [])
     bases = (
         read_settings(PRESETS.get(str(name), path.parent / str(name)), (*heirs, path.resolve()))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from udserve.errors import InputError
 from udserve_trainer.recipe.files import PRESETS, merged, read_settings
 from udserve_trainer.recipe.model import Recipe
+from udserve_trainer.recipe.tables import settings_at
 
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
 _UNSTATED = {"licence": "not stated", "credit": "not stated"}
@@ -33,7 +34,7 @@ class Flags(NamedTuple):
             raise InputError("--encoder brings its own word vectors; leave out --vectors")
         if self.teacher and (self.encoder or not self.distil):
             raise InputError("--teacher goes with --distil, and without --encoder")
-        own = read_settings(self.recipe) if self.recipe else {}
+        own = settings_at(self.recipe) if self.recipe else {}
         if self.train:
             own |= {"train": _absolute(self.train), "dev": []}
         if self.dev:

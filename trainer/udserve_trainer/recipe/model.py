@@ -14,9 +14,10 @@ from pydantic import (
 )
 
 from udserve.errors import InputError
-from udserve_trainer.recipe.files import merged, read_settings
+from udserve_trainer.recipe.files import merged
 from udserve_trainer.recipe.networks import ParserRecipe, Section, SegmenterRecipe
 from udserve_trainer.recipe.paper import PaperParserRecipe, PaperSegmenterRecipe, usual_or_paper
+from udserve_trainer.recipe.tables import settings_at
 
 _DISTILLED_EPOCHS = {"segmenter": 3, "parser": 9}  # for a recipe that has a teacher and sets none
 
@@ -40,6 +41,7 @@ class Dictionary(Credited, frozen=True):
 class Distillation(Section):
     teacher: str
     text: list[Text] = Field(min_length=1)
+    words: PositiveInt | None = None  # the most in all; the longest texts are cut to one size
 
 
 class Recipe(Section):
@@ -54,6 +56,7 @@ class Recipe(Section):
     helpers: list[str] = []  # other treebanks, whose annotation style is not to be copied
     held_out: list[str] = []  # test sets: their sentences are taken out of all training data
     words_each: PositiveInt | None = None  # the most that is taken from each file of `train`
+    helper_words: PositiveInt | None = None  # and from each of `helpers`
     universal: bool = False  # learn only UPOS, universal features and universal relations
     start_from: str | None = None  # a model to fine-tune, which decides the networks' sizes
     seed: int = 1
@@ -61,6 +64,7 @@ class Recipe(Section):
     parser: SerializeAsAny[ParserRecipe] = ParserRecipe()
     distillation: Distillation | None = None
     lexicon: list[Dictionary] = []
+    word_lists: list[Dictionary] = []  # for the segmenter, where spaces do not part the words
 
     @field_validator("segmenter", mode="before")
     @classmethod
@@ -83,13 +87,18 @@ class Recipe(Section):
         epochs = self.segmenter.distilled_epochs + self.parser.distilled_epochs
         return self.distillation is not None and epochs > 0
 
+    def telling_apart(self, treebanks: list[str]) -> Self:
+        networks = {"segmenter": self.segmenter, "parser": self.parser}
+        named = {"treebanks": treebanks}
+        return self.model_copy(update={k: v.model_copy(update=named) for k, v in networks.items()})
+
     def without_folders(self) -> Self:
         """For a manifest, which travels: it names the data without saying where that lay."""
         settings = self.model_dump()
         for part in ("train", "dev", "helpers", "held_out"):
             settings[part] = [Path(path).name for path in settings[part]]
         texts = settings["distillation"]["text"] if self.distillation else []
-        for source in (*texts, *settings["lexicon"]):
+        for source in (*texts, *settings["lexicon"], *settings["word_lists"]):
             source["path"] = Path(source["path"]).name
         for network in (settings["segmenter"], settings["parser"]):
             if network["vectors"] and Path(network["vectors"]).is_file():
@@ -98,7 +107,7 @@ class Recipe(Section):
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        return cls.of(read_settings(path), path)
+        return cls.of(settings_at(path), path)
 
     @classmethod
     def of(cls, settings: dict[str, Any], origin: Path | str) -> Self:

@@ -37,6 +37,8 @@ _TUNING_AFTER_MUON = {
 # The base's values of these suit its own data.
 _NOT_INHERITED = {
     "label_smoothing",
+    "treebanks",
+    "helper_share",
     "rarest_tag",
     "rarest_rule",
     "lemma_rules",
@@ -75,6 +77,7 @@ class NetworkRecipe(Section):
     # Which weights those are. Training fills both in, and building a model checks them.
     transformer_revision: str | None = None
     transformer_checksum: str | None = None
+    treebanks: list[str] = []  # whose styles are told apart from the served one; from the data
     rank: PositiveInt = 16
     adapter_learning_rate: float = 7e-4
 
@@ -82,6 +85,7 @@ class NetworkRecipe(Section):
     # `epochs` holds for a treebank of this many words, and grows as the square root of how much
     # smaller the real one is. A recipe that sets only `epochs` gets just so many.
     epochs_for: PositiveInt | None = 25_000
+    helper_share: PositiveFloat = 1  # of so many passes, over the helpers
     distilled_epochs: float = 0  # passes over the teacher's text, mixed into those
     batch_size: PositiveInt = 800  # padded positions
     learning_rate: float = 3e-3

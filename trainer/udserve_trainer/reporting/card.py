@@ -5,6 +5,7 @@ from pathlib import Path
 from udserve.store.grammar import GRAMMAR
 from udserve.store.lexicon import LEXICON
 from udserve.store.manifest import ADAPTERS, CARD, Manifest
+from udserve_trainer.recipe.licences import terms_of
 from udserve_trainer.recipe.model import Recipe
 from udserve_trainer.recipe.networks import ParserRecipe
 from udserve_trainer.recipe.paper import PaperParserRecipe
@@ -13,6 +14,7 @@ from udserve_trainer.reporting.evaluation import score_table
 
 def write_card(folder: Path, manifest: Manifest) -> None:
     recipe = Recipe.model_validate(manifest.recipe)
+    terms = set().union(*(terms_of(source.licence) for source in manifest.sources))
     lines = [
         f"# {folder.name}",
         "",
@@ -21,6 +23,7 @@ def write_card(folder: Path, manifest: Manifest) -> None:
         f"- Language: {manifest.language or 'not stated'}",
         f"- Other names: {', '.join(manifest.aliases) or 'none'}",
         f"- Licence: {manifest.licence or 'not stated'}",
+        f"- Terms of its sources: {', '.join(['credit', *sorted(terms)])}",
         f"- Encoder: {_encoder(recipe.parser)}",
         f"- Gold training data: {', '.join(Path(path).name for path in recipe.train)}",
     ]

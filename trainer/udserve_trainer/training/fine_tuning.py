@@ -15,8 +15,10 @@ from udserve_trainer.networks.parser import ParserNetwork
 from udserve_trainer.networks.segmenter import SegmenterNetwork
 from udserve_trainer.paper.choice import make_parser, make_segmenter
 from udserve_trainer.recipe.model import Recipe
-from udserve_trainer.recipe.networks import ParserRecipe
+from udserve_trainer.recipe.networks import NetworkRecipe, ParserRecipe, SegmenterRecipe
 from udserve_trainer.recipe.paper import PaperParserRecipe
+
+_STYLE, _OTHER_STYLES = "encoder.style", "encoder.treebank.others"
 
 
 class Base(NamedTuple):
@@ -24,9 +26,10 @@ class Base(NamedTuple):
     recipe: Recipe
     vocabularies: Vocabularies
     same_language: bool  # if not, its labels, lemmas and multi-word tokens are left behind
+    main_treebank: str = ""  # of the new model
 
     @classmethod
-    def read(cls, folder: Path, language: str | None) -> Self:
+    def read(cls, folder: Path, language: str | None, main_treebank: str = "") -> Self:
         manifest = Manifest.read(folder)
         verify(folder, manifest.checksums)
         vocabularies = Vocabularies.read(folder)
@@ -34,7 +37,7 @@ class Base(NamedTuple):
         if not (recipe.parser.has_usual_shape() and recipe.segmenter.has_usual_shape()):
             raise InputError(f"{folder.name} cannot be fine-tuned: its networks are not the usual")
         same_language = not recipe.universal and language in (None, manifest.language)
-        return cls(folder, recipe, vocabularies, same_language)
+        return cls(folder, recipe, vocabularies, same_language, main_treebank)
 
     def checksum(self) -> str:
         return Manifest.read(self.folder).digest()
@@ -53,11 +56,12 @@ class Base(NamedTuple):
         }
         return recipe.model_copy(update=settings)
 
-    def start_segmenter(self, network: SegmenterNetwork) -> None:
+    def start_segmenter(self, network: SegmenterNetwork, recipe: SegmenterRecipe) -> None:
         """The network's vocabulary must begin with the base's, here and in the parser."""
         old = make_segmenter(self.recipe.segmenter, 1, len(self.vocabularies.segmenter_words))
         restore(old, self.folder)
         weights = {name: value for name, value in old.state_dict().items() if "tagger" not in name}
+        self._restyle(weights, self.recipe.segmenter, recipe)
         _load(network, weights)
 
     def start_parser(self, network: ParserNetwork, labels: Labels, recipe: ParserRecipe) -> None:
@@ -74,7 +78,18 @@ class Base(NamedTuple):
                     _train_only_new_rows(network.get_parameter(part), before, after)
                 sets = weights[part].split(list(map(len, before)))
                 weights[part] = torch.cat([*map(_renumbered, sets, before, after, strict=True)])
+        self._restyle(weights, self.recipe.parser, recipe)
         _load(network, weights)
+
+    def _restyle(self, weights: dict[str, Tensor], old: NetworkRecipe, new: NetworkRecipe) -> None:
+        """A treebank that the base told apart keeps its vector, and the main one's is served."""
+        stored = weights.pop(_OTHER_STYLES, ())
+        if new.transformer:
+            known, usual = dict(zip(old.treebanks, stored, strict=True)), 0 * weights[_STYLE]
+            main = known.get(self.main_treebank, usual)
+            weights[_STYLE] = weights[_STYLE] + main
+            if others := [known.get(name, usual) - main for name in new.treebanks]:
+                weights[_OTHER_STYLES] = torch.stack(others)
 
 
 def _renumbered(rows: Tensor, before: Sequence[str], after: Sequence[str]) -> Tensor:

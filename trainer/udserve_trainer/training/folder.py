@@ -7,6 +7,7 @@ from udserve.store.vocabularies import Vocabularies
 from udserve_trainer.export.adapters import build_from_adapters, save_adapters
 from udserve_trainer.export.parser import export_parser
 from udserve_trainer.export.segmenter import export_segmenter
+from udserve_trainer.recipe.licences import write_licence_texts
 from udserve_trainer.recipe.model import Recipe
 from udserve_trainer.training.knowledge import Knowledge
 from udserve_trainer.training.stages import TrainedParser, TrainedSegmenter
@@ -45,6 +46,7 @@ def write_model(
     )
     vocabularies.write(folder)
     knowledge.write(folder)
+    write_licence_texts(folder, [recipe.licence, *(source.licence for source in sources)])
     manifest = Manifest(
         aliases=recipe.aliases,
         language=recipe.language,

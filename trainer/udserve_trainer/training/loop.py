@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from udserve.arrays import Ints
 from udserve.inference.batching import batches_by_length
 from udserve_trainer.networks.kinds import Network
-from udserve_trainer.networks.layers import HELPING, has_bf16, to_tensors, trained_weights
+from udserve_trainer.networks.layers import has_bf16, to_tensors, trained_weights
 from udserve_trainer.networks.schedule import Schedule
 from udserve_trainer.progress import console, progress_bar, time_left
 from udserve_trainer.recipe.networks import NetworkRecipe
@@ -63,8 +63,6 @@ def fit(
             torch.manual_seed(random.integers(2**62))
             network.train()
             batch = to_tensors(examples.batch(rows, random), device)
-            if examples is data.helping:
-                batch[HELPING] = torch.tensor(True)
             with _autocast(device):
                 loss = network.loss(batch)
             torch.autograd.backward(loss / recipe.batch_size)
@@ -106,7 +104,7 @@ def _plan(
     recipe = schedule.recipe
     sources = (
         (data.gold, schedule.gold_epochs(data.gold.lengths), 1.0),
-        (data.helping, recipe.epochs, _DISTILLED_UNTIL),
+        (data.helping, recipe.epochs * recipe.helper_share, _DISTILLED_UNTIL),
         (data.distilled, recipe.distilled_epochs, _DISTILLED_UNTIL),
     )
     for examples, epochs, until in sources:

@@ -13,6 +13,7 @@ from udserve.store.manifest import Manifest
 from udserve_trainer.data.corpus import load_corpus, overlap_test
 from udserve_trainer.data.distillation import label_texts, read_distilled
 from udserve_trainer.data.pretrained import pinned
+from udserve_trainer.data.styles import treebank_of
 from udserve_trainer.progress import console
 from udserve_trainer.recipe.licences import collect_sources
 from udserve_trainer.recipe.model import Recipe
@@ -28,6 +29,8 @@ from udserve_trainer.training.knowledge import (
     make_clitics,
     make_grammar,
     make_lexicon,
+    make_morphemes,
+    make_word_list,
 )
 from udserve_trainer.training.stages import Run, train_parser, train_segmenter
 
@@ -44,22 +47,23 @@ def train_model(
     start = teacher = base = None
     if name := recipe.start_from:
         start = _find(name, out.parent, models)
-        base = Base.read(start.folder, recipe.language)
+        base = Base.read(start.folder, recipe.language, treebank_of(next(iter(recipe.train), "")))
         recipe = base.adapt(recipe)
     if recipe.distillation:
         teacher = _find(recipe.distillation.teacher, out.parent, models).servable()
     ancestors = [(each.name, Manifest.read(each.folder)) for each in (start, teacher) if each]
     sources = collect_sources(recipe, ancestors)
 
-    corpus, recipe = load_corpus(recipe, data), pinned(recipe)
+    corpus = load_corpus(recipe, data)
+    recipe = pinned(recipe).telling_apart(corpus.styles.names)
     parent = base.folder if base and base.same_language else None
     lexicon = make_lexicon(recipe, data, corpus, parent)
     distilled = None
     if teacher and recipe.distillation:
-        parts = label_texts(teacher, recipe.distillation.text, data, work / "text")
+        parts = label_texts(teacher, recipe.distillation, data, work / "text")
         distilled = read_distilled(teacher, parts, overlap_test(recipe, data), lexicon)
         corpus = corpus._replace(distilled=distilled.sentences)
-    run = Run(corpus, recipe.seed, work, base, distilled)
+    run = Run(corpus, recipe.seed, work, base, distilled, make_word_list(recipe, data, parent))
     # The parser comes first: it reads the word vectors, which may turn out to be faulty.
     parser = train_parser(run, recipe.parser)
     segmenter = train_segmenter(run, recipe.segmenter)
@@ -68,6 +72,8 @@ def train_model(
         make_grammar(recipe, parser.labels, parser.root_label, corpus, parent),
         make_abbreviations(recipe, data, corpus, parent),
         make_clitics(corpus, parent) if lexicon else None,
+        run.word_list,
+        make_morphemes(recipe, data, corpus, parent),
     )
 
     with staged(out) as folder:

@@ -1,7 +1,7 @@
 """Training each of a model's two networks from sentences."""
 
 import re
-from contextlib import nullcontext
+from contextlib import ExitStack
 from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from udserve.inference.features import FeatureHasher
 from udserve.inference.subwords import Subwords
 from udserve.segmentation.multiwords import Expander
 from udserve.store.vocabularies import Labels, Vocabularies
+from udserve.store.word_list import WordList
 from udserve_trainer.data.corpus import Corpus, size
 from udserve_trainer.data.distillation import Distilled
 from udserve_trainer.data.lemmas import KnownLemmas, choose_rules, is_turkic, learn_lemmas
@@ -27,6 +28,7 @@ from udserve_trainer.data.pretrained import load_tokenizer
 from udserve_trainer.data.segmenter_examples import SegmenterExamples
 from udserve_trainer.data.vocabulary import build_vocabulary
 from udserve_trainer.data.whole_words import splittable_words
+from udserve_trainer.networks.int8 import wants_int8
 from udserve_trainer.networks.kinds import Network
 from udserve_trainer.networks.layers import to_tensors
 from udserve_trainer.networks.parser import ParserNetwork
@@ -51,6 +53,7 @@ class Run(NamedTuple):
     work: Path  # for checkpoints
     base: Base | None = None
     distilled: Distilled | None = None
+    word_list: WordList | None = None
 
     @property
     def inherited(self) -> Vocabularies | None:
@@ -61,9 +64,17 @@ class Run(NamedTuple):
         checkpoint = Checkpoint(self.work / f"{network.name}.pt", start)
         words = size(self.corpus.annotated()) + size(self.corpus.distilled)
         few = self.inherited and words <= FEW_WORDS
-        with restrained(network, data.gold) if few else nullcontext():
-            network.to("cuda" if torch.cuda.is_available() else "cpu")
-            return fit(network, data, make_schedule(network, recipe), self.seed, checkpoint)
+        device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        with ExitStack() as stack:
+            if few:
+                stack.enter_context(restrained(network, data.gold))
+            if isinstance(network.encoder, AdaptedTransformer) and wants_int8(device):
+                _calibrate(network, data.gold)
+                stack.enter_context(network.encoder.in_int8())
+            network.to(device)
+            curve = fit(network, data, make_schedule(network, recipe), self.seed, checkpoint)
+        _calibrate(network, data.gold)
+        return curve
 
 
 class TrainedSegmenter(NamedTuple):
@@ -86,7 +97,7 @@ class TrainedParser(NamedTuple):
 
 def train_segmenter(run: Run, recipe: SegmenterRecipe) -> TrainedSegmenter:
     corpus, base = run.corpus, run.base
-    recipe = recipe.scaled_to(size(corpus.annotated()))
+    recipe = recipe.scaled_to(corpus.words_an_epoch(recipe))
     forms = corpus.training_forms()
     atoms = chain.from_iterable(
         forms if recipe.stride().longest_atom == 1 else map(_ATOM.findall, forms)
@@ -98,15 +109,14 @@ def train_segmenter(run: Run, recipe: SegmenterRecipe) -> TrainedSegmenter:
     multiwords = multiword_tokens(corpus.annotated(), recipe.multiwords)
     encoding = hasher, recipe, _subwords(recipe)
     gold, dev, *others = (
-        SegmenterExamples(part, tags, *encoding, joining, multiwords)
-        for part, joining in zip(corpus, _JOINING, strict=True)
+        SegmenterExamples(part, tags, *encoding, joining, multiwords, corpus.styles, run.word_list)
+        for part, joining in zip(corpus.parts(), _JOINING, strict=True)
     )
     torch.manual_seed(run.seed)
     network = make_segmenter(recipe, len(tags), len(hasher.vocabulary), pretrained)
     if base:
-        base.start_segmenter(network)
+        base.start_segmenter(network, recipe)
     curve = run.fit(network, Data(gold, dev, *others), recipe, vectors)
-    _calibrate(network, gold)
 
     spaced = [" " in form for sentence in corpus.gold for form in sentence.forms]
     spaces_in_words = sum(spaced) > _SPACED_SHARE * len(spaced)
@@ -123,22 +133,23 @@ def train_segmenter(run: Run, recipe: SegmenterRecipe) -> TrainedSegmenter:
 def train_parser(run: Run, recipe: ParserRecipe) -> TrainedParser:
     corpus, base, old = run.corpus, run.base, run.inherited
     annotated = corpus.annotated()
-    recipe = recipe.scaled_to(size(annotated))
+    recipe = recipe.scaled_to(corpus.words_an_epoch(recipe))
     make_rule = choose_rules(annotated, recipe.lemma_rules, old.labels.lemma_rules if old else ())
     labels = collect_labels(annotated, make_rule, recipe, old.labels if old else None)
     forms = corpus.training_forms()
     hasher, pretrained, vectors = build_vocabulary(
         forms, recipe, base.vocabularies.parser_words if base else None
     )
-    encoding = Encoding(labels, make_rule, hasher, _subwords(recipe), recipe, is_turkic(annotated))
+    encoding = Encoding(
+        labels, make_rule, hasher, _subwords(recipe), recipe, is_turkic(annotated), corpus.styles
+    )
     taught = run.distilled and run.distilled.shortlists.renumbered(run.distilled.labels, labels)
-    data = Data(*map(ParserExamples, corpus, repeat(encoding), (None, None, taught, None)))
+    data = Data(*map(ParserExamples, corpus.parts(), repeat(encoding), (None, None, taught, None)))
     torch.manual_seed(run.seed)
     network = make_parser(recipe, labels, len(hasher.vocabulary), pretrained)
     if base:
         base.start_parser(network, labels, recipe)
     curve = run.fit(network, data, recipe, vectors)
-    _calibrate(network, data.gold)
     lemmas = learn_lemmas(corpus.helping, make_rule, old.lemmas if old else {})
     lemmas = learn_lemmas(corpus.gold, make_rule, lemmas) if recipe.remember_lemmas else {}
     root_label = find_root_label(corpus.gold) or (old.root_label if old else "root")
