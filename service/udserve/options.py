@@ -1,17 +1,20 @@
 """What a caller asks for, whichever way they call. What cannot be done is refused by name."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, Self, TypedDict, get_args
+from os import PathLike
+from typing import Any, Literal, NamedTuple, Self, TypedDict, get_args
 
 from udserve.errors import InputError
 
-InputFormat = Literal["text", "conllu", "conllu=v1", "horizontal", "vertical"]
+InputFormat = Literal["text", "html", "xml", "conllu", "conllu=v1", "horizontal", "vertical"]
 OutputFormat = Literal[
     "conllu",
     "conllu=v1",
     "json",
     "jsonl",
     "tsv",
+    "vrt",
+    "parquet",
     "horizontal",
     "horizontal=paragraphs",
     "vertical",
@@ -23,6 +26,7 @@ OutputFormat = Literal[
 ]
 INPUT_FORMATS: tuple[InputFormat, ...] = get_args(InputFormat)
 OUTPUT_FORMATS: tuple[OutputFormat, ...] = get_args(OutputFormat)
+RAW_FORMATS = "text", "html", "xml"  # these bring no words
 LONGEST_FOUND_SENTENCE = 500
 LONGEST_GIVEN_SENTENCE = 1_000
 LONGEST_VALUE = 1_024  # characters of an option, a model's name or a document's id
@@ -58,6 +62,8 @@ class Keywords(TypedDict, total=False):
     tagger: bool
     parser: bool
     confidence: bool
+    keep: bool
+    dictionary: Mapping[str, Any] | str | PathLike[str]  # its tables, or a TOML file
 
 
 MEANINGS = {
@@ -67,8 +73,9 @@ MEANINGS = {
     "tagger": "Fill in lemmas, tags and features.",
     "parser": "Fill in heads and relations.",
     "confidence": "Add the probability of each tag and head.",
+    "keep": "Keep the annotation of CoNLL-U input, and fill in only each `_`.",
 }
-SWITCHES = ("tagger", "parser", "confidence")
+SWITCHES = ("tagger", "parser", "confidence", "keep")
 
 
 class Options(NamedTuple):
@@ -78,6 +85,9 @@ class Options(NamedTuple):
     tagger: bool = True
     parser: bool = True
     confidence: bool = False
+    keep: bool = False
+    dictionary: bytes = b""  # a `Dictionary` as JSON, which is quick to compare and to send
+    skips_faults: bool = False  # a bad record does not end the input
     tokenizes: bool = True  # if not, the input has to bring its words
     needs_trees: bool = False  # the input has to bring them, or the output would lose words
     longest_found_sentence: int = LONGEST_FOUND_SENTENCE
@@ -88,23 +98,35 @@ class Options(NamedTuple):
         """From the values of any of `MEANINGS`, as a caller spelt them."""
         for name in given:
             _choice("option", name, tuple(MEANINGS))
-        input = _choice("input", _format(given, "input") or "text", INPUT_FORMATS)
         output = _choice("output", _format(given, "output") or "conllu", OUTPUT_FORMATS)
-        tagger, parser, confidence = (
+        tagger, parser, confidence, keep = (
             _switch(name, given.get(name, cls._field_defaults[name])) for name in SWITCHES
         )
+        usual = "conllu" if keep else "text"
+        input = _choice("input", _format(given, "input") or usual, INPUT_FORMATS)
         spelt = string("tokenizer", given.get("tokenizer", ""))
         tokenizer = TokenizerOptions.parse("" if spelt.lower() in (*_ON, *_OFF) else spelt)
         tokenizes = spelt.lower() not in _OFF
         needs_trees = output == "matxin" and not parser
 
-        if input != "text" and tokenizer.ranges:
+        if keep and not input.startswith("conllu"):
+            raise InputError(f"keep needs input conllu; input {input} has no annotation")
+        if input not in RAW_FORMATS and tokenizer.ranges:
             raise InputError(f"the tokenizer option ranges needs raw text, not input {input}")
         if confidence and output not in _WITH_CONFIDENCE:
             raise InputError(f"output {output} has no room for confidence; use conllu or json")
         if needs_trees and not input.startswith("conllu"):
             raise InputError("output matxin lists words by their heads, so it needs the parser")
-        return cls(input, output, tokenizer, tagger, parser, confidence, tokenizes, needs_trees)
+        switches = tagger, parser, confidence, keep
+        return cls(
+            input, output, tokenizer, *switches, tokenizes=tokenizes, needs_trees=needs_trees
+        )
+
+    def as_text(self) -> Self:
+        """For an output that is a stream of text."""
+        if self.output == "parquet":
+            raise InputError("only `udserve parse --out-dir` writes parquet; use output tsv")
+        return self
 
 
 def string(name: str, value: object) -> str:

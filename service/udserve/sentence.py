@@ -112,7 +112,7 @@ class Sentence:
             _known(self.upos),
             _known(self.xpos),
             [
-                _parse_feats(feats) if known or feats != UNKNOWN else None
+                shared_attributes(feats) if known or feats != UNKNOWN else None
                 for feats, known in zip(self.feats, tagged, strict=True)
             ],
             [None if head == NO_HEAD else head for head in self.heads],
@@ -162,4 +162,4 @@ def attributes(column: str) -> dict[str, str]:
     return {name: value or "" for name, value in (parse_dict_value(column) or {}).items()}
 
 
-_parse_feats = lru_cache(maxsize=4096)(attributes)
+shared_attributes = lru_cache(maxsize=4096)(attributes)

@@ -9,6 +9,8 @@ from udserve.analysis.arcs import choose_heads, head_probabilities
 from udserve.analysis.choices import best_classes
 from udserve.analysis.confidence import add_confidence, probability
 from udserve.analysis.constraints import constraints_of
+from udserve.analysis.corrections import correct_lemmas
+from udserve.analysis.kept import Kept
 from udserve.analysis.lemmatizer import Lemmatizer
 from udserve.analysis.mending import (
     FEATS,
@@ -57,7 +59,7 @@ class Analyser:
         morphemes: Morphemes | None = None,
     ) -> None:
         labels = vocabularies.labels
-        self.scorer = scorer
+        self.scorer, self._labels = scorer, labels
         self._constraints = constraints_of(labels, grammar) if grammar else None
         self._grammar = grammar = grammar or Grammar()
         self._tag_bounds = bounds_of(map(len, labels.tag_sets()))
@@ -80,14 +82,15 @@ class Analyser:
 
     def decode(self, scores: Scores, options: Options) -> None:
         """The tags and the tree are chosen together, so that neither depends on the options."""
+        kept = Kept(scores, self._labels, options.parser) if options.keep else None
         chosen = best_classes(scores.tags, self._tag_bounds, ROLES + 1)
         if options.parser or self._constraints:
-            self._choose_trees(scores, chosen)
+            self._choose_trees(scores, chosen, kept)
         spans = [slice(*span) for span in pairwise(scores.bounds.tolist())]
         if options.tagger:
-            self._write_tags(scores, chosen, spans)
+            self._write_tags(scores, chosen, spans, kept, options.dictionary)
         if options.parser:
-            self._write_trees(scores, chosen, spans)
+            self._write_trees(scores, chosen, spans, kept)
         if options.confidence and options.tagger:
             tags = probability(scores.tags[:, : len(self._upos)], chosen[:, UPOS])
             add_confidence(scores.sentences, spans, "upos", tags)
@@ -95,23 +98,27 @@ class Analyser:
             arcs = scores.queries, scores.keys, scores.bounds, chosen[:, HEAD].copy()
             add_confidence(scores.sentences, spans, "head", head_probabilities(*arcs))
 
-    def _choose_trees(self, scores: Scores, chosen: Ints) -> None:
+    def _choose_trees(self, scores: Scores, chosen: Ints, kept: Kept | None) -> None:
         arcs = scores.queries, scores.keys, scores.bounds
-        chosen[:, HEAD] = heads = choose_heads(*arcs)
-        labels = self.scorer.label(scores, slice(None), heads)
+        heads = choose_heads(*arcs)
+        pinned = kept.impose_trees(heads) if kept else np.zeros(len(scores.sentences), np.bool_)
+        chosen[:, HEAD], labels = heads, self.scorer.label(scores, slice(None), heads)
+        if kept:
+            kept.favour_relations(labels)
         if self._constraints is None:
             chosen[:, RELATION] = np.where(
                 heads == np.arange(len(heads)), -1, labels.argmax(axis=1)
             )
             return
         self._find_roles(scores, chosen)
-        moved = mend(self._constraints, chosen, scores.tags, labels, *arcs, True).nonzero()[0]
+        rules = self._constraints
+        moved = mend(rules, chosen, scores.tags, labels, *arcs, pinned, True).nonzero()[0]
         if len(moved):
             labels[moved] = self.scorer.label(scores, moved, chosen[moved, HEAD])
             # Only the sentences that changed: any other must come out as it would on its own.
             for sentence in set(scores.bounds.searchsorted(moved, "right").tolist()):
-                own = scores.bounds[sentence - 1 : sentence + 1]
-                mend(self._constraints, chosen, scores.tags, labels, *arcs[:2], own, False)
+                own = scores.bounds[sentence - 1 : sentence + 1], pinned[sentence - 1 :]
+                mend(rules, chosen, scores.tags, labels, *arcs[:2], *own, False)
 
     def _find_roles(self, scores: Scores, chosen: Ints) -> None:
         """Only the lemmas that the validator lists may be auxiliaries and copulas."""
@@ -129,7 +136,9 @@ class Analyser:
         )
         chosen[words, ROLES] |= np.array([self._roles.get(lemma, 0) for lemma in lemmas], np.int64)
 
-    def _write_tags(self, scores: Scores, chosen: Ints, spans: list[slice]) -> None:
+    def _write_tags(
+        self, scores: Scores, chosen: Ints, spans: list[slice], kept: Kept | None, dictionary: bytes
+    ) -> None:
         rules = scores.tags[:, self._tag_bounds[RULE] :]
         lemmas = self.lemmatizer.lemmas(scores.forms, chosen[:, UPOS], chosen[:, RULE], rules)
         upos, xpos = self._upos[chosen[:, UPOS]].tolist(), self._xpos[chosen[:, XPOS]].tolist()
@@ -137,14 +146,22 @@ class Analyser:
             lemmas = list(map(self._cutter.lemma, scores.forms, lemmas, upos, xpos, strict=True))
         classes = chosen[:, FEATS] * len(self._upos) + chosen[:, UPOS]
         feats = list(map(self._feats.__getitem__, classes.tolist()))
+        if kept:
+            upos, xpos, feats = map(kept.restore, ("upos", "xpos", "feats"), (upos, xpos, feats))
+        if dictionary:
+            correct_lemmas(dictionary, scores.forms, upos, lemmas)
+        lemmas = kept.restore("lemmas", lemmas) if kept else lemmas
         for sentence, span in zip(scores.sentences, spans, strict=True):
             sentence.lemmas, sentence.upos = lemmas[span], upos[span]
             sentence.xpos, sentence.feats = xpos[span], feats[span]
 
-    def _write_trees(self, scores: Scores, chosen: Ints, spans: list[slice]) -> None:
+    def _write_trees(
+        self, scores: Scores, chosen: Ints, spans: list[slice], kept: Kept | None
+    ) -> None:
         bounds, own = scores.bounds, chosen[:, HEAD]
         positions = own + 1 - bounds[:-1].repeat(bounds[1:] - bounds[:-1])
         positions[own == np.arange(len(own))] = 0
         heads, relations = positions.tolist(), self._relations[chosen[:, RELATION]].tolist()
+        relations = kept.restore("deprels", relations) if kept else relations
         for sentence, span in zip(scores.sentences, spans, strict=True):
             sentence.heads, sentence.deprels = heads[span], relations[span]

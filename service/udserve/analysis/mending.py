@@ -41,9 +41,13 @@ def mend(
     queries: Floats,
     keys: Floats,
     bounds: Ints,
+    pinned: Flags,
     may_move: bool,
 ) -> Flags:
-    """Choose each relation. [W] which words got another head, and so need new scores for theirs."""
+    """Choose each relation. [W] which words got another head, and so need new scores for theirs.
+
+    The sentences that are `pinned` keep their heads.
+    """
     banned = np.zeros((len(chosen), labels.shape[1] + 1), np.bool_)
     moved = np.zeros(len(chosen), np.bool_)
     for sentence in range(len(bounds) - 1):
@@ -63,7 +67,7 @@ def mend(
                 cost = now - _settle(rules, chosen, tags, labels, bans, word, False)
                 if cost < cheapest:
                     cheapest, culprit, new_head = cost, word, -1
-                if may_move and chosen[other, HEAD] != word:
+                if may_move and not pinned[sentence] and chosen[other, HEAD] != word:
                     head, cost = _next_head(rules, chosen, queries, keys, start, end, word)
                     if cost < cheapest:
                         cheapest, culprit, new_head = cost, word, head
@@ -72,7 +76,8 @@ def mend(
             else:
                 banned[culprit] |= _clashing(rules, chosen, culprit, first + second - culprit)
                 _settle(rules, chosen, tags, labels, banned[culprit], culprit, True)
-        _untangle_punctuation(rules, chosen, queries, keys, start, end)
+        if not pinned[sentence]:
+            _untangle_punctuation(rules, chosen, queries, keys, start, end)
     return moved
 
 

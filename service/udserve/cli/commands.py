@@ -4,18 +4,22 @@ import logging
 import sys
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from udserve.cli.inputs import byte_progress, read_files, read_json_lines
-from udserve.cli.outputs import write_each
+from udserve.cli.faults import Skipper
+from udserve.cli.files import byte_progress, find_files
+from udserve.cli.inputs import Reading, read_inputs, table_columns
+from udserve.cli.outputs import Task, write_all, write_each
 from udserve.errors import UdserveError
+from udserve.formats.dictionary import packed_dictionary
+from udserve.formats.writers import TABLES
 from udserve.inference.devices import DeviceChoice
 from udserve.options import MEANINGS, Options
 from udserve.pipeline.device_choice import choose_devices
+from udserve.pipeline.routing import Router
 from udserve.store.catalogue import DEFAULT_MODEL, Catalogue, not_built
-from udserve.workers.bulk import write_documents
 from udserve.workers.interpreter import collect_rarely, switch_often
 from udserve.workers.logs import configure_logging
 
@@ -73,8 +77,12 @@ def serve(
 
 @app.command()
 def parse(
-    files: Annotated[list[Path] | None, typer.Argument(help="Default: standard input.")] = None,
-    model: ModelName = DEFAULT_MODEL,
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Files and folders. Default: standard input.")
+    ] = None,
+    model: Annotated[
+        str, typer.Option(help="A treebank code, language code or name, or auto.")
+    ] = DEFAULT_MODEL,
     models: ModelsFolder = None,
     input: Annotated[str, typer.Option(help=MEANINGS["input"], show_default="text")] = "",
     output: Annotated[str, typer.Option(help=MEANINGS["output"])] = "conllu",
@@ -82,9 +90,17 @@ def parse(
     tagger: Annotated[bool, typer.Option(help=MEANINGS["tagger"])] = True,
     parser: Annotated[bool, typer.Option(help=MEANINGS["parser"])] = True,
     confidence: Annotated[bool, typer.Option(help=MEANINGS["confidence"])] = False,
+    keep: Annotated[bool, typer.Option(help=MEANINGS["keep"])] = False,
+    dictionary: Annotated[Path | None, typer.Option(help="Your own corrections, in TOML.")] = None,
     jsonl: Annotated[
         bool, typer.Option("--jsonl", help='Each line is a document: {"id": ..., "text": ...}.')
     ] = False,
+    meta: Annotated[
+        list[str] | None, typer.Option(help="A field of each record to pass on. Repeatable.")
+    ] = None,
+    on_error: Annotated[
+        Literal["stop", "skip"], typer.Option(help="What to do about a bad record.")
+    ] = "stop",
     out_dir: Annotated[
         Path | None, typer.Option(help="Write a file for each input here, skipping those done.")
     ] = None,
@@ -93,20 +109,27 @@ def parse(
 ) -> None:
     """Parse files, or standard input, to standard output."""
     collect_rarely()
-    given = input, output, tokenizer, tagger, parser, confidence
-    options, paths = Options.of(dict(zip(MEANINGS, given, strict=True))), files or []
-    entry, devices = Catalogue(models).servable(model), choose_devices(device, workers)
-    with byte_progress(paths, to_terminal=not out_dir and sys.stdout.isatty()) as advance:
-        if jsonl:
-            inputs = read_json_lines(paths, advance)
-        else:
-            inputs = read_files(paths, advance, base_names=bool(out_dir), format_named=bool(input))
+    given = input, output, tokenizer, tagger, parser, confidence, keep
+    skipper = Skipper() if on_error == "skip" else None
+    options = Options.of(dict(zip(MEANINGS, given, strict=True)))._replace(
+        dictionary=packed_dictionary(dictionary) if dictionary else b"", skips_faults=bool(skipper)
+    )
+    options = options if out_dir else options.as_text()
+    router, devices = Router(Catalogue(models), model), choose_devices(device, workers)
+    by_line = bool(out_dir) and options.output != "parquet"
+    files = find_files(paths or [], out_dir)
+    reading = Reading(jsonl, meta or [], bool(input) or keep, bool(out_dir), by_line)
+    columns = table_columns(files, reading) if options.output in TABLES else None
+    task = Task(router, options, columns, devices, skipper, (reading, columns and vars(columns)))
+    with byte_progress(files, to_terminal=not out_dir and sys.stdout.isatty()) as advance:
+        inputs = read_inputs(files, reading, advance)
         if out_dir:
-            write_each(entry, options, inputs, out_dir, devices)
+            write_each(task, inputs, out_dir)
         else:
-            documents = (each.document for each in inputs)
-            write_documents(entry.folder, options, documents, sys.stdout.buffer, devices)
+            write_all(task, inputs, sys.stdout.buffer)
     sys.stdout.buffer.flush()
+    if skipper:
+        print(skipper.summary(), file=sys.stderr)
 
 
 @app.command("models")

@@ -1,25 +1,27 @@
-"""A file of output for each input, written so that a run can be repeated."""
+"""The output: one stream, or a file for each input, written so that a run can be repeated."""
 
 import hashlib
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from importlib.metadata import version
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
+from typing import IO, NamedTuple
 from urllib.parse import quote
 
+from udserve.cli.faults import Skipper
 from udserve.cli.inputs import Input
 from udserve.cli.ledger import LEDGER, Ledger
 from udserve.errors import InputError
+from udserve.formats.columns import Columns
 from udserve.formats.documents import Document
-from udserve.formats.fragments import Fragment, write
+from udserve.formats.fragments import Fragment, Heading, write
 from udserve.formats.writers import OUTPUTS
 from udserve.inference.devices import Device
 from udserve.options import Options
-from udserve.pipeline.jobs import make_jobs
-from udserve.store.catalogue import Entry
+from udserve.pipeline.routing import AUTO, Router
 from udserve.store.files import draft_of
 from udserve.store.manifest import checksum
 from udserve.workers.bulk import run_all
@@ -27,15 +29,33 @@ from udserve.workers.bulk import run_all
 _LONGEST_NAME = 255  # bytes, on the common file systems
 
 
-def write_each(
-    model: Entry, options: Options, inputs: Iterable[Input], folder: Path, devices: Sequence[Device]
-) -> None:
+class Task(NamedTuple):
+    router: Router
+    options: Options
+    columns: Columns | None
+    devices: Sequence[Device]
+    skipper: Skipper | None
+    settings: object  # whatever else decides the output
+
+    def fragments(self, documents: Iterable[Document]) -> closing[Generator[Fragment]]:
+        return closing(run_all(self.router.jobs(self.options, documents), self.devices))
+
+    def written(self, fragments: Iterable[Fragment]) -> Iterator[bytes]:
+        writer = OUTPUTS[self.options.output].writer(Heading(self.router.name, self.columns))
+        return write(writer, self.skipper.passing(fragments) if self.skipper else fragments)
+
+
+def write_all(task: Task, inputs: Iterable[Input], file: IO[bytes]) -> None:
+    with task.fragments(chain.from_iterable(each.documents for each in inputs)) as fragments:
+        file.writelines(task.written(fragments))
+
+
+def write_each(task: Task, inputs: Iterable[Input], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / LEDGER).open("ab", buffering=0) as new, (folder / LEDGER).open("rb") as old:
-        run = _Run(model, options, folder, Ledger(new, old))
+        run = _Run(task, folder, Ledger(new, old))
         try:
-            jobs = make_jobs(model.folder, options, run.still_to_do(inputs))
-            with closing(run_all(jobs, devices)) as fragments:
+            with task.fragments(run.still_to_do(inputs)) as fragments:
                 for first in fragments:
                     run.save(first, fragments)
         finally:
@@ -49,50 +69,68 @@ def write_each(
 
 
 class _Run:
-    def __init__(self, model: Entry, options: Options, folder: Path, ledger: Ledger) -> None:
-        self._model, self._output = model.name, OUTPUTS[options.output]
-        self._folder, self._ledger = folder, ledger
-        weights = model.manifest and model.manifest.digest()
-        self._settings = f"{version('udserve')} {model.name} {weights} {options}"
-        self._waiting: deque[tuple[Path, str]] = deque()  # each target, and what it is made from
+    def __init__(self, task: Task, folder: Path, ledger: Ledger) -> None:
+        self._task, self._suffix = task, OUTPUTS[task.options.output].suffix
+        self._folder, self._ledger, router = folder, ledger, task.router
+        models = router.catalogue.scan() if router.name == AUTO else [router.usual]
+        weights = [each.manifest and each.manifest.digest() for each in models]
+        settings = version("udserve"), router.name, weights, task.options, task.settings
+        self._settings = hashlib.sha256(ascii(settings).encode()).hexdigest()
+        self._waiting: deque[tuple[Path | None, str]] = deque()  # targets, and what makes each
+        self._seen: set[Path] = set()
         self.written = self.skipped = self.replaced = 0
         self.foreign: list[Path] = []
 
     def still_to_do(self, inputs: Iterable[Input]) -> Iterator[Document]:
-        seen = set()
-        for document, find_checksum, skip in inputs:
-            if document.id is None:
-                raise InputError(
-                    f"{document.origin}with --out-dir, each input needs a file name or an id"
-                )
-            target = self._folder / _file_name(str(document.id), self._output.suffix)
-            if target.name in seen:
-                raise InputError(f"{document.origin}two inputs would both be written to {target}")
-            seen.add(target.name)
-            cause = f"{self._settings} {(content := find_checksum())}"
+        for each in inputs:
+            try:
+                target = self._target(each)
+            except InputError as error:
+                self._waiting.append((None, ""))
+                fault = next((own.fault for own in islice(each.documents, 1) if own.fault), error)
+                yield Document(shares_output=False, ends_output=True, fault=fault)
+                continue
+            cause = f"{self._settings} {(content := each.checksum())}"
             if content and self._ledger.has(target, cause):
                 self.skipped += 1
-                skip()
+                each.skip()
             else:
                 self._waiting.append((target, cause))
-                yield document._replace(shares_output=False)
+                yield from _as_one_output(each.documents)
+
+    def _target(self, each: Input) -> Path:
+        if each.name is None:
+            raise InputError(f"{each.origin}with --out-dir, each input needs a file name or an id")
+        name = str(each.name).removesuffix(".parquet" if self._suffix == ".parquet" else "")
+        target = self._folder / each.folder / _file_name(name, self._suffix)
+        if target in self._seen:
+            raise InputError(f"{each.origin}two inputs would both be written to {target}")
+        self._seen.add(target)
+        return target
 
     def save(self, first: Fragment, others: Iterator[Fragment]) -> None:
-        """The input that `first` opens."""
-        if first.fault:
-            raise InputError(first.fault)
+        """The input that `first` opens. One that is a single document is written whole or not."""
+        if first.fault and not self._task.skipper:
+            raise first.fault
         target, cause = self._waiting.popleft()
-        with suppress(FileExistsError), draft_of(target) as draft:
+        fragments = _OneOutput(chain([first], others))
+        if target is None:
+            deque(self._task.written(fragments), maxlen=0)
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(_NotWrittenError), draft_of(target) as draft:
             with draft.open("xb") as file:
-                own = _one_input(chain([first], others))
-                file.writelines(write(self._output.writer(self._model), own))
+                file.writelines(self._task.written(fragments))
+            if fragments.all_failed:
+                raise _NotWrittenError
             content = checksum(draft)
             if target.exists() and not (target.is_file() and checksum(target) == content):
                 if not self._ledger.has(target):
                     self.foreign.append(target)
-                    raise FileExistsError
+                    raise _NotWrittenError
                 self.replaced += 1
-            self._ledger.add(target.name, content, cause)
+            # What had faults is done again, so that every run names them.
+            self._ledger.add(target.name, content, "" if fragments.had_faults else cause)
             self.written += 1
 
     def summary(self) -> str:
@@ -102,11 +140,33 @@ class _Run:
         )
 
 
-def _one_input(fragments: Iterator[Fragment]) -> Iterator[Fragment]:
-    for fragment in fragments:
-        yield fragment
-        if fragment.closes_input:
-            return
+class _NotWrittenError(Exception):
+    pass
+
+
+def _as_one_output(documents: Iterable[Document]) -> Iterator[Document]:
+    """A file with no records gives an output with no words."""
+    others = iter(documents)
+    last = next(others, Document())._replace(shares_output=False)
+    for document in others:
+        yield last
+        last = document
+    yield last._replace(ends_output=True)
+
+
+class _OneOutput:
+    def __init__(self, fragments: Iterator[Fragment]) -> None:
+        self._fragments, self.had_faults, self.all_failed = fragments, False, True
+
+    def __iter__(self) -> Iterator[Fragment]:
+        failed = False
+        for fragment in self._fragments:
+            failed = bool(fragment.fault) or (failed and not fragment.opens_document)
+            self.had_faults |= failed or bool(fragment.skipped)
+            self.all_failed &= failed or not fragment.closes_document
+            yield fragment
+            if fragment.closes_document and fragment.ends_output:
+                return
 
 
 def _file_name(name: str, suffix: str) -> str:

@@ -12,6 +12,7 @@ from conllu.exceptions import ParseException
 from conllu.parser import parse_id_value
 
 from udserve.errors import InputError
+from udserve.formats.columns import fields_of, spelt
 from udserve.formats.fragments import NUMBER, Fragment, TextWriter
 from udserve.formats.lines import blocks
 from udserve.sentence import NO_HEAD, UNKNOWN, EmptyNode, Multiword, Sentence
@@ -51,10 +52,17 @@ def read(text: str, first_line: int = 1, check_heads: bool = True) -> Iterator[S
         if check_heads and max(sentence.heads) > len(sentence):
             word = sentence.heads.index(max(sentence.heads)) + 1
             raise InputError(
-                f"line {_line_of(word, lines, number)}: HEAD {max(sentence.heads)} is out of "
+                f"line {line_of(sentence, word)}: HEAD {max(sentence.heads)} is out of "
                 f"range in a sentence of {len(sentence)} words"
             )
         yield sentence
+
+
+def line_of(sentence: Sentence, word: int) -> int:
+    """In the input, of the word with that id."""
+    ranges = sum(token.first <= word for token in sentence.multiwords)
+    empty = sum(node.after < word for node in sentence.empty_nodes)
+    return sentence.line + len(sentence.comments or ()) + ranges + empty + word - 1
 
 
 def check_version_1(sentence: Sentence) -> Sentence:
@@ -173,8 +181,11 @@ class ConlluWriter(TextWriter):
     def add(self, fragment: Fragment) -> bytes:
         if fragment.opens_document:
             name = "" if fragment.document_id is None else printable(str(fragment.document_id))
-            newdoc = nfc(f"# newdoc id = {name}\n" if name else "# newdoc\n")
-            self._opening = b"" if fragment.has_own_comments else newdoc.encode()
+            lines = [f"newdoc id = {name}" if name else "newdoc"] * (not fragment.has_own_comments)
+            lines += [f"udserve_model = {fragment.model}"] * bool(fragment.model)
+            for key, value in fields_of(fragment.meta).items():
+                lines.append(f"meta::{key.replace('=', '_')} = {spelt(value)}".rstrip())
+            self._opening = nfc("".join(f"# {printable(line)}\n" for line in lines)).encode()
         return super().add(fragment)
 
     def finish(self) -> bytes:

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from udserve.errors import UdserveError
+from udserve.options import InputFormat
+
 DocumentId = str | int | None
 
 
@@ -14,3 +17,8 @@ class Document(NamedTuple):
     word_lists: Iterable[object] | None = None  # one for each sentence; they are yet to be checked
     shares_output: bool = True  # with the document before it
     origin: str = ""  # such as a file's name; it opens any message about a fault
+    meta: bytes = b""  # a JSON object, on one line
+    model: str = ""  # its own, by any name
+    format: InputFormat | None = None  # its own
+    ends_output: bool = False
+    fault: UdserveError | None = None  # why the record that it stands for cannot be read

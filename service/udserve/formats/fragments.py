@@ -4,17 +4,18 @@ So the work per word is done in parallel, and only numbering and framing are lef
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 import regex
 
-from udserve.errors import InputError
+from udserve.errors import UdserveError
+from udserve.formats.columns import Columns
 from udserve.formats.documents import DocumentId
 from udserve.formats.pieces import Piece
 from udserve.sentence import Sentence
 
 # Stands for a sentence's number. It encodes to a byte that UTF-8 never uses, so no text has it.
-NUMBER = "\udcff"
+NUMBER, _PARAGRAPH = "\udcff", "\udcfe"
 PLAIN_TEXT = "text/plain; charset=utf-8"
 _NEWDOC = regex.compile(r"#\s*+newdoc(?:\s++id\s*+=(.*))?\s*+")
 
@@ -26,8 +27,27 @@ class Fragment(NamedTuple):
     opens_document: bool = False
     document_id: DocumentId = None
     has_own_comments: bool = False
-    closes_input: bool = False
-    fault: str = ""  # why there are none
+    ends_output: bool = False  # its document does
+    closes_document: bool = False  # as the caller gave it; CoNLL-U may have others inside
+    meta: bytes = b""
+    model: str = ""  # the document's own
+    fault: UdserveError | None = None  # why there are none, and the document ends here
+    skipped: Sequence[UdserveError] = ()  # the faults of sentences that were left out
+
+    @classmethod
+    def of(cls, piece: Piece, payload: bytes = b"", fault: UdserveError | None = None) -> Self:
+        model = piece.folder.name if piece.folder else ""
+        own = piece.opens_document, piece.document_id, piece.format.startswith("conllu")
+        return cls(
+            payload, *own, piece.ends_output, piece.closes_document, piece.meta, model, fault
+        )
+
+
+class Heading(NamedTuple):
+    """What a writer has to know before the first fragment."""
+
+    model: str
+    columns: Columns | None = None  # without them, a table has those of its first document
 
 
 class Writer(Protocol):
@@ -40,7 +60,7 @@ def write(writer: Writer, fragments: Iterable[Fragment], last: bool = True) -> I
     """The output, up to the first fault. `last` says that no more fragments will follow."""
     for fragment in fragments:
         if fragment.fault:
-            raise InputError(fragment.fault)
+            raise fragment.fault
         yield writer.add(fragment)
     if last:
         yield writer.finish()
@@ -48,21 +68,46 @@ def write(writer: Writer, fragments: Iterable[Fragment], last: bool = True) -> I
 
 class Format(NamedTuple):
     render: Callable[[Sequence[Sentence]], bytes]
-    writer: Callable[[str], Writer]  # takes the model's name
+    writer: Callable[[Heading], Writer]
     media_type: str = PLAIN_TEXT
     suffix: str = ".txt"
 
     def fragments(self, piece: Piece, sentences: list[Sentence]) -> Iterator[Fragment]:
         """CoNLL-U input can hold several documents; anything else makes one fragment."""
-        start, opens, name = 0, piece.opens_document, piece.document_id
-        given = piece.format.startswith("conllu")
-        for index, sentence in enumerate(sentences if given else ()):
+        start, fragment = 0, Fragment.of(piece)
+        for index, sentence in enumerate(sentences if fragment.has_own_comments else ()):
             comments = sentence.comments if sentence.opens_paragraph else None
             if match := next(filter(None, map(_NEWDOC.fullmatch, comments or ())), None):
                 if index:
-                    yield Fragment(self.render(sentences[start:index]), opens, name, given)
-                start, opens, name = index, True, match[1] and match[1].strip()
-        yield Fragment(self.render(sentences[start:]), opens, name, given, piece.closes_document)
+                    payload = self.render(sentences[start:index])
+                    yield fragment._replace(payload=payload, closes_document=False)
+                start, name = index, match[1] and match[1].strip()
+                fragment = fragment._replace(opens_document=True, document_id=name)
+        yield fragment._replace(payload=self.render(sentences[start:]))
+
+
+def marked(sentence: Sentence) -> str:
+    """It opens a sentence's part of a payload, for `Numbering` to find."""
+    return NUMBER + _PARAGRAPH * sentence.opens_paragraph
+
+
+class Numbering:
+    """Counts from 1: the documents, and in each its paragraphs and its sentences."""
+
+    def __init__(self) -> None:
+        self.documents = self.paragraphs = self.sentences = 0
+
+    def open(self, fragment: Fragment) -> DocumentId:
+        """The new document's id, or else its number."""
+        self.documents, self.paragraphs, self.sentences = self.documents + 1, 0, 0
+        return self.documents if fragment.document_id is None else fragment.document_id
+
+    def parts(self, fragment: Fragment) -> Iterator[tuple[bytes, bool]]:
+        """Each sentence once it is counted, and whether it opens a paragraph."""
+        for part in fragment.payload.split(b"\xff")[1:]:
+            opens_paragraph = part.startswith(b"\xfe") or not self.paragraphs
+            self.paragraphs, self.sentences = self.paragraphs + opens_paragraph, self.sentences + 1
+            yield part.removeprefix(b"\xfe"), opens_paragraph
 
 
 def each_sentence(spell: Callable[[Sentence], str]) -> Callable[[Sequence[Sentence]], bytes]:

@@ -4,14 +4,17 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
 
 import regex
 
-from udserve.errors import InputError
+from udserve.errors import InputError, UdserveError
 from udserve.formats import word_lists
 from udserve.formats.documents import Document, DocumentId
-from udserve.options import InputFormat, Options, TokenizerOptions
+from udserve.formats.markup.anchors import Anchors
+from udserve.formats.markup.extraction import Extraction
+from udserve.options import RAW_FORMATS, InputFormat, Options, TokenizerOptions
 from udserve.text.characters import UNSPACED_PATTERN
 from udserve.text.decoding import chunks_of
 from udserve.text.graphemes import GRAPHEME
@@ -51,11 +54,25 @@ class Piece(NamedTuple):
     precedes_document: bool = False
     word_lists: Sequence[list[str]] = ()
     origin: str = ""
-    fault: str = ""  # why the input ends here
+    opens_output: bool = False
+    ends_output: bool = False  # its document does
+    meta: bytes = b""  # only in a document's first piece
+    model: str = ""  # the document's own, as it was asked for
+    folder: Path | None = None  # and as it was found
+    anchors: Anchors | None = None  # if the text was taken out of markup
+    fault: UdserveError | None = None  # why the document ends here
+
+    def failing(self, fault: UdserveError) -> Self:
+        return self._replace(text="", word_lists=(), closes_document=True, fault=fault)
+
+    def located(self, error: UdserveError) -> UdserveError:
+        """The error, with the document that it is in."""
+        name = "" if self.document_id is None else f"{self.document_id}: "
+        return type(error)(f"{self.origin}{'' if self.origin.endswith(name) else name}{error}")
 
     def size(self) -> int:
         """In characters."""
-        return len(self.text) + sum(map(_size, self.word_lists))
+        return len(self.text) + len(self.meta) + sum(map(_size, self.word_lists))
 
 
 def cut(documents: Iterable[Document], options: Options) -> Iterator[Piece]:
@@ -63,29 +80,57 @@ def cut(documents: Iterable[Document], options: Options) -> Iterator[Piece]:
 
     A fault is a piece too, so that it reaches the output only after all that came before it.
     """
-    last, origin = None, ""
-    try:
-        for document in documents:
-            origin = document.origin
-            for piece in _cut_document(document, options):
-                if last is not None:
-                    joined = piece.opens_document and document.shares_output
-                    yield last._replace(precedes_document=True) if joined else last
-                last = piece
-            origin = ""
-    except InputError as error:
-        yield from [last] if last else ()
-        last = Piece(fault=f"{origin}{error}")
+    last = None
+    for piece in _pieces(documents, options):
+        if last is not None:
+            joined = piece.opens_document and not piece.opens_output and not piece.fault
+            yield last._replace(precedes_document=True) if joined else last
+        last = piece
+        if piece.fault and not options.skips_faults:
+            break
     yield from [last] if last else ()
 
 
-def _cut_document(document: Document, options: Options) -> Iterator[Piece]:
-    first = Piece("", options.input, document.id, origin=document.origin)
-    if document.word_lists is None:
-        if options.input == "text" and not options.tokenizes:
-            raise InputError("raw text needs the tokenizer; name another input format")
+def _pieces(documents: Iterable[Document], options: Options) -> Iterator[Piece]:
+    try:
+        for document in documents:
+            piece = first = Piece(
+                format=document.format or options.input,
+                document_id=document.id,
+                origin=document.origin,
+                opens_output=not document.shares_output,
+                ends_output=document.ends_output,
+                meta=document.meta,
+                model=document.model,
+            )
+            try:
+                for piece in _cut_document(document, first, options):
+                    yield piece
+            except InputError as error:
+                failed = piece if piece is first else _following(piece)
+                yield failed.failing(InputError(f"{document.origin}{error}"))
+    except InputError as error:
+        yield Piece(fault=error)
+
+
+def _following(piece: Piece) -> Piece:
+    return piece._replace(opens_document=False, opens_output=False, meta=b"", word_lists=())
+
+
+def _cut_document(document: Document, first: Piece, options: Options) -> Iterable[Piece]:
+    if document.fault:
+        return [first.failing(document.fault)]
+    if document.word_lists is not None:
+        return _group_word_lists(document.word_lists, first._replace(format="words"))
+    if first.format in RAW_FORMATS and not options.tokenizes:
+        raise InputError("raw text needs the tokenizer; name another input format")
+    if first.format not in ("html", "xml"):
         return _cut_chunks(document.chunks, first, options.tokenizer)
-    return _group_word_lists(document.word_lists, first._replace(format="words"))
+    text = Extraction(document.chunks, is_html=first.format == "html")
+    return (
+        piece._replace(anchors=text.take_anchors(piece.offset + len(piece.text)))
+        for piece in _cut_chunks(text, first._replace(format="text"), options.tokenizer)
+    )
 
 
 def _group_word_lists(sentences: Iterable[object], piece: Piece) -> Iterator[Piece]:
@@ -94,7 +139,7 @@ def _group_word_lists(sentences: Iterable[object], piece: Piece) -> Iterator[Pie
     for number, words in enumerate(sentences, 1):
         if size >= PIECE_SIZE // 2:
             yield piece._replace(word_lists=group)
-            piece, group, size = piece._replace(opens_document=False, opens_paragraph=False), [], 0
+            piece, group, size = _following(piece)._replace(opens_paragraph=False), [], 0
         group.append(word_lists.checked(words, number))
         size += _size(group[-1])
     yield piece._replace(word_lists=group, closes_document=True)
@@ -113,11 +158,10 @@ def _cut_chunks(chunks: Iterable[str], rest: Piece, tokenizer: TokenizerOptions)
             at, opens_paragraph = found
             text = rest.text[:at]
             yield rest._replace(text=text)
-            rest = rest._replace(
+            rest = _following(rest)._replace(
                 text=rest.text[at:],
                 offset=rest.offset + at,
                 line=rest.line + text.count("\n") + text.count("\r") - text.count("\r\n"),
-                opens_document=False,
                 opens_paragraph=opens_paragraph or (rest.opens_paragraph and text.isspace()),
             )
     yield rest._replace(closes_document=True)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from udserve.formats import conllu, json, table
-from udserve.formats.fragments import Format, TextWriter, each_sentence
+from udserve.formats import conllu, json, table, vrt
+from udserve.formats.fragments import Format, Heading, TextWriter, Writer, each_sentence
 from udserve.formats.udpipe import plain, trees
 from udserve.options import OutputFormat
 from udserve.sentence import Sentence
@@ -23,6 +23,13 @@ def _conllu(write: Write) -> Format:
     return Format(each_sentence(write), lambda _: conllu.ConlluWriter(), suffix=".conllu")
 
 
+def _parquet_writer(heading: Heading) -> Writer:
+    from udserve.formats.arrow import ParquetWriter
+
+    return ParquetWriter(heading)
+
+
+TABLES = "tsv", "parquet"
 OUTPUTS: dict[OutputFormat, Format] = {
     "conllu": _conllu(conllu.write),
     "conllu=v1": _conllu(conllu.write_version_1),
@@ -34,6 +41,8 @@ OUTPUTS: dict[OutputFormat, Format] = {
         "text/tab-separated-values; charset=utf-8",
         ".tsv",
     ),
+    "vrt": Format(each_sentence(vrt.lines), lambda _: vrt.VrtWriter(), suffix=".vrt"),
+    "parquet": Format(each_sentence(table.rows), _parquet_writer, suffix=".parquet"),
     "horizontal": _plain(plain.horizontal),
     "horizontal=paragraphs": _paragraphs(plain.horizontal),
     "vertical": _plain(plain.vertical),

@@ -12,7 +12,7 @@ _PIECE_OVERHEAD = 16  # keeps a job of empty documents bounded too
 
 
 class Job(NamedTuple):
-    model: Path
+    model: Path  # for the pieces that have none of their own
     options: Options
     pieces: list[Piece]
     size: int  # in characters
@@ -20,14 +20,19 @@ class Job(NamedTuple):
 
 
 def make_jobs(model: Path, options: Options, documents: Iterable[Document]) -> Iterator[Job]:
-    """Small documents share a job."""
+    return packed(model, options, cut(documents, options))
+
+
+def packed(model: Path, options: Options, source: Iterable[Piece]) -> Iterator[Job]:
+    """Small documents share a job, whatever their models."""
     pieces: list[Piece] = []
     size = 0
-    for piece in cut(documents, options):
-        if pieces and size + piece.size() > PIECE_SIZE:
+    for piece in source:
+        own = piece.size()
+        if pieces and size + own > PIECE_SIZE:
             yield Job(model, options, pieces, size)
             pieces, size = [], 0
         pieces.append(piece)
-        size += piece.size() + _PIECE_OVERHEAD
+        size += own + _PIECE_OVERHEAD
     if pieces:
         yield Job(model, options, pieces, size)

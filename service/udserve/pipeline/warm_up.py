@@ -24,6 +24,5 @@ def compile_kernels() -> None:
     choose_heads(queries, keys, bounds)
     runners_up(logits[0], 0, 0.0)
     rules = constraints_of(Labels._make([["X"]] * 5), Grammar())
-    mend(
-        rules, best_classes(logits, bounds, ROLES + 1), logits, logits, queries, keys, bounds, True
-    )
+    chosen, pinned = best_classes(logits, bounds, ROLES + 1), np.zeros(1, np.bool_)
+    mend(rules, chosen, logits, logits, queries, keys, bounds, pinned, True)

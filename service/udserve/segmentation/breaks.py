@@ -43,6 +43,8 @@ def find_breaks(
 
     required = guards.required[after] | (ends_block if spaces_in_words else before_space)
     allowed = ~guards.forbidden[after] | before_space
+    if guards.whole is not None:
+        allowed &= ~guards.whole[after] | ends_block
     last = (((scores[:, ENDS_WORD] > 0) | required) & allowed).nonzero()[0]
     first = np.concatenate(([0], last[:-1] + 1))
     starts, ends = layout.visible[first], after[last]
@@ -50,7 +52,7 @@ def find_breaks(
     scores = scores[last]
     ends_token = (scores[:, ENDS_TOKEN] > 0) | required[last] | before_space[last]
     expands = scores[:, EXPANDS] > 0
-    if spaces_in_words:  # CoNLL-U allows no space in a multi-word token
+    if spaces_in_words or guards.whole is not None:  # CoNLL-U allows no space in a multi-word token
         spaced = ends - starts > last + 1 - first
         ends_token |= spaced | np.append(spaced[1:], False)
         expands &= ~spaced
@@ -67,9 +69,13 @@ def find_breaks(
     )
 
 
-def expand_certain(text: str, breaks: Breaks, is_certain: Callable[[str], bool]) -> None:
+def expand_certain(
+    text: str, breaks: Breaks, is_certain: Callable[[str], bool], guards: Guards
+) -> None:
     spans = zip(breaks.starts.tolist(), breaks.ends.tolist(), strict=True)
     certain = np.array([is_certain(text[start:end]) for start, end in spans])
+    if guards.whole is not None:
+        certain &= ~guards.whole[breaks.ends - 1]
     certain[1:] &= breaks.ends_token[:-1]
     breaks.expands[certain & breaks.ends_token] = True
 

@@ -41,6 +41,7 @@ class Guards(NamedTuple):
     required: Flags  # that a token ends
     forbidden: Flags  # that a word ends
     sentence: NDArray[np.int8]  # whether one ends; 0 leaves it to the network
+    whole: Flags | None = None  # inside a token of the caller's, which not even a space ends
 
     def end_sentence(self, offset: int) -> None:
         self.required[offset], self.sentence[offset] = True, ALWAYS
@@ -61,7 +62,7 @@ def find_guards(text: str, kinds: Ints) -> Guards:
 
 
 def _guard_beyond_ascii(text: str, kinds: Ints, guards: Guards) -> None:
-    required, forbidden, _ = guards
+    required, forbidden = guards.required, guards.forbidden
     forbidden[:-1] |= kinds == INVISIBLE
     done = 0
     for offset in ((kinds == SYMBOL) & (code_points(text) > 127)).nonzero()[0].tolist():

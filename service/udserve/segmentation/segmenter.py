@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from udserve.inference.subwords import Subwords
 from udserve.options import Options
 from udserve.segmentation.breaks import Breaks, expand_certain, find_breaks
 from udserve.segmentation.clitics import CliticSplitter
+from udserve.segmentation.corrections import corrections_of
 from udserve.segmentation.guards import find_guards
 from udserve.segmentation.layout import Layout
 from udserve.segmentation.multiwords import Expander
@@ -51,15 +52,13 @@ class Segmenter:
 
         offsets = bounds_of(len(normal) + 3 for normal, _ in normalized)
         words = breaks.starts.searchsorted(offsets).tolist()
-        results = []
+        results, expand = [], partial(self._expand, options.dictionary)
         for index, (piece, (_, origin)) in enumerate(zip(pieces, normalized, strict=True)):
             own = Breaks._make(column[words[index] : words[index + 1]] for column in breaks)
             spans = own.starts - offsets[index], own.ends - offsets[index]
             if origin is not None:
                 spans = origin[spans[0]], origin[spans[1]]
-            results.append(
-                build_sentences(piece, text, own, spans, self._expand, options.tokenizer)
-            )
+            results.append(build_sentences(piece, text, own, spans, expand, options.tokenizer))
         return results
 
     def _breaks(self, text: str, options: Options) -> Breaks | None:
@@ -75,14 +74,20 @@ class Segmenter:
         scores = self._scores(layout)
         if self.clitics:
             self.clitics.overrule(text, layout.visible, scores)
+        if options.dictionary:
+            guards = corrections_of(options.dictionary).overrule(
+                text, layout.visible, scores, guards
+            )
         breaks = find_breaks(text, layout, scores, guards, self.spaces_in_words, options)
         if self._is_certain:
-            expand_certain(text, breaks, self._is_certain)
+            expand_certain(text, breaks, self._is_certain, guards)
         if origin is None:
             return breaks
         return breaks._replace(starts=origin[breaks.starts], ends=origin[breaks.ends])
 
-    def _expand(self, token: str) -> list[str]:
+    def _expand(self, dictionary: bytes, token: str) -> list[str]:
+        if dictionary and len(words := corrections_of(dictionary).expander.expand(token)) > 1:
+            return words
         if self.clitics and "-" in token and (words := self.clitics.words(token)):
             return words
         return self.expander.expand(token)

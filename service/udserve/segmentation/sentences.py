@@ -31,7 +31,10 @@ def build_sentences(
     starts, ends = breaks.starts.tolist(), breaks.ends.tolist()
     forms = [text[start:end] for start, end in zip(starts, ends, strict=True)]
     misc = _spacing(piece, forms, *spans, options.normalized_spaces)
-    sent_starts, sent_ends = ((span + piece.offset).tolist() for span in spans)
+    sent = spans[0] + piece.offset, spans[1] + piece.offset
+    if piece.anchors:
+        sent = piece.anchors.in_source(*sent)
+    sent_starts, sent_ends = sent[0].tolist(), sent[1].tolist()
     irregular: list[int] = (~breaks.ends_token | breaks.expands).nonzero()[0].tolist()
     expands = breaks.expands[irregular].tolist()
     lasts = breaks.ends_sentence.nonzero()[0]

@@ -11,7 +11,7 @@ Schema = dict[str, Any]
 _TEXT: Schema = {"type": "string"}
 _SHORT = _TEXT | {"maxLength": LONGEST_VALUE}
 _PARAMETERS: dict[str, Schema] = {
-    "model": _SHORT | {"default": DEFAULT_MODEL, "description": "Any name listed by /models."},
+    "model": _SHORT | {"default": DEFAULT_MODEL, "description": "A name from /models, or `auto`."},
     **{name: _SHORT | {"description": meaning} for name, meaning in MEANINGS.items()},
 }
 for _name in SWITCHES:
@@ -25,17 +25,34 @@ def _json_object(fields: dict[str, Schema]) -> Schema:
     return {"type": "object", "additionalProperties": False, "properties": optional}
 
 
+_WORDS = {"type": "array", "items": _TEXT}
+_BY_WORD = {"type": "object", "additionalProperties": _TEXT}
+_DICTIONARY = {
+    "type": "object",
+    "description": "Your own corrections.",
+    "properties": {
+        "abbreviations": _WORDS,
+        "tokens": _WORDS,
+        "multiwords": _BY_WORD,
+        "lemmas": {"type": "object", "additionalProperties": {"anyOf": [_TEXT, _BY_WORD]}},
+    },
+}
+
+
 def _json_request() -> Schema:
     document = {
         "id": {"anyOf": [_SHORT, {"type": "integer"}]},
         "text": _TEXT,
+        "meta": {"type": "object", "description": "It comes back with the document."},
+        "model": _PARAMETERS["model"],
         "sentences": {
             "type": "array",
-            "items": {"type": "array", "items": _TEXT},
+            "items": _WORDS,
             "description": "Your own words, by sentence.",
         },
     }
-    documents = {"documents": {"type": "array", "items": _json_object(document)}}
+    documents: dict[str, Schema] = {"documents": {"type": "array", "items": _json_object(document)}}
+    documents["dictionary"] = _DICTIONARY
     switches = {name: {"anyOf": [_PARAMETERS[name], {"type": "boolean"}]} for name in SWITCHES}
     request = _json_object(document | documents | _PARAMETERS | switches)
     return request | {"examples": [{"text": "Dogs bark."}]}

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, NamedTuple
 
-from udserve.errors import InputError
-from udserve.formats.fragments import Writer
-from udserve.formats.writers import OUTPUTS
+from udserve.formats.columns import Columns
+from udserve.formats.fragments import Heading, Writer
+from udserve.formats.writers import OUTPUTS, TABLES
 from udserve.options import Options
-from udserve.pipeline.jobs import Job, make_jobs
+from udserve.pipeline.jobs import Job
+from udserve.pipeline.routing import Router
 from udserve.server.headers import qualities
 from udserve.server.requests import Submission
 from udserve.server.settings import Settings
@@ -40,30 +41,40 @@ class Plan(NamedTuple):
 
 
 def make_plan(
-    submission: Submission, accept: str, catalogue: Catalogue, settings: Settings
+    submission: Submission,
+    accept: str,
+    catalogue: Catalogue,
+    settings: Settings,
+    spool: IO[bytes] | None,
 ) -> Plan:
     given = dict(submission.parameters)
-    entry = catalogue.servable(str(given.pop("model", "") or DEFAULT_MODEL))
+    router = Router(catalogue, str(given.pop("model", "") or DEFAULT_MODEL))
     if submission.style in ("udpipe", "weblicht"):
         options = udpipe_options(given)
     else:
         if not given.get("output") and (submission.style == "json" or _prefers_json(accept)):
             given["output"] = "json"
         options = Options.of(given)
-    options = options._replace(
+    options = options.as_text()._replace(
+        dictionary=submission.dictionary,
         longest_found_sentence=settings.max_found_sentence,
         longest_given_sentence=settings.max_given_sentence,
     )
 
+    columns, documents = Columns(), submission.documents
+    if options.output in TABLES:
+        documents = map(columns.noting, documents)
+    made = map(_faultless, router.jobs(options, documents))
+    jobs: Iterable[Job] = SpooledJobs(made, spool) if spool else list(made)
+
     _, make_writer, media_type, _ = OUTPUTS[options.output]
-    writer = make_writer(entry.name)
+    writer, (*_, entry) = make_writer(Heading(router.name, columns)), router.used.values()
     if submission.style == "udpipe":
         with_header = (given.get("output") or "conllu") == "conllu"
         writer, media_type = Envelope(writer, entry, with_header), "application/json"
     elif submission.style == "weblicht":
         media_type = "application/conllu"
-    jobs = map(_faultless, make_jobs(entry.folder, options, submission.documents))
-    return Plan(jobs, writer, media_type, entry.is_transformer)
+    return Plan(jobs, writer, media_type, any(each.is_transformer for each in router.used.values()))
 
 
 def checks(jobs: Iterable[Job]) -> Iterator[Job]:
@@ -74,8 +85,9 @@ def checks(jobs: Iterable[Job]) -> Iterator[Job]:
 
 
 def _faultless(job: Job) -> Job:
-    if fault := job.pieces[-1].fault:
-        raise InputError(fault)
+    for piece in job.pieces:
+        if piece.fault:
+            raise piece.fault
     return job
 
 

@@ -19,7 +19,7 @@ from udserve import errors
 from udserve.formats.fragments import write
 from udserve.formats.pieces import PIECE_SIZE
 from udserve.server.admission import Admission
-from udserve.server.plans import Plan, SpooledJobs, checks, make_plan
+from udserve.server.plans import Plan, checks, make_plan
 from udserve.server.requests import read_submission, read_weblicht
 from udserve.server.settings import Settings
 from udserve.store.catalogue import Catalogue
@@ -94,8 +94,8 @@ class Exchange(Response):
         self._udpipe_style = submission.style in ("udpipe", "weblicht")
         if self._request.method != "POST" and not self._udpipe_style:
             raise errors.InputError("send the text as the body of a POST, or in a 'data' parameter")
-        plan = make_plan(submission, headers.get("accept", ""), service.catalogue, service.settings)
-        return plan._replace(jobs=SpooledJobs(plan.jobs, spool) if spool else list(plan.jobs))
+        accept = headers.get("accept", "")
+        return make_plan(submission, accept, service.catalogue, service.settings, spool)
 
     async def _reply(self, plan: Plan, size: int, send: Send) -> None:
         jobs, writer, media_type, slow_model = plan

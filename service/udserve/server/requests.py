@@ -27,14 +27,15 @@ class Submission(NamedTuple):
     style: Literal["raw", "json", "udpipe", "weblicht"]
     parameters: Mapping[str, str | bool]
     documents: Iterable[Document]
+    dictionary: bytes = b""
 
 
 def read_submission(query: bytes, content_type: str, body: IO[bytes]) -> Submission:
     fields = read_urlencoded(query)
     media_type, label = read_content_type(content_type)
     if media_type == b"application/json" or media_type.endswith(b"+json"):
-        parameters, documents = read_request(_as_utf8(body, label) or b'{"text": ""}')
-        return Submission("json", _parameters(fields) | parameters, documents)
+        parameters, dictionary, documents = read_request(_as_utf8(body, label) or b'{"text": ""}')
+        return Submission("json", _parameters(fields) | parameters, documents, dictionary)
     if media_type == b"multipart/form-data":
         fields |= read_multipart(content_type, body)
         if "data" not in fields:
@@ -66,7 +67,7 @@ def _read_if_form(query: Fields, body: IO[bytes]) -> Fields:
         raise InputError(
             f"this looks like JSON; add the header 'Content-Type: application/json'. {_AS_TEXT}"
         )
-    if "input" not in query and looks_like_conllu(head.decode(errors="replace")):
+    if not {"input", "keep"} & query.keys() and looks_like_conllu(head.decode(errors="replace")):
         raise InputError(f"this looks like CoNLL-U; add the parameter input=conllu. {_AS_TEXT}")
     body.seek(0)
     return {}

@@ -1,6 +1,6 @@
 """The shapes of JSON replies."""
 
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
@@ -19,6 +19,7 @@ class Word(BaseModel):
     deprel: str | None
     start: int | None
     end: int | None
+    misc: dict[str, str] | None
     confidence: dict[str, float] | None = Field(None, description="On request: `upos`, `head`.")
 
 
@@ -27,16 +28,21 @@ class Token(BaseModel):
     start: int | None
     end: int | None
     words: list[int]
+    misc: dict[str, str] | None = Field(None, description="Of a multi-word token that has any.")
 
 
 class Sentence(BaseModel):
+    paragraph_id: int
+    id: str | None
     text: str | None
+    comments: list[str]
     tokens: list[Token]
     words: list[Word]
 
 
 class Document(BaseModel):
     id: str | int | None
+    meta: dict[str, Any] | None
     model: str
     sentences: list[Sentence]
 

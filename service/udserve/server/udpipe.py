@@ -21,7 +21,9 @@ def udpipe_options(parameters: Mapping[str, object]) -> Options:
         raise InputError("the tokenizer option joint_with_parsing is not supported")
     input = _format(f"{name}={options}", INPUT_FORMATS) if tokenizer == "none" else "text"
     output = _format(given.get("output") or "conllu", OUTPUT_FORMATS)
-    return Options.of({"input": input, "output": output})._replace(
+    return Options.of(
+        {"input": input, "output": output, "keep": given.get("keep", False)}
+    )._replace(
         tokenizer=TokenizerOptions(*(name in wanted for name in TokenizerOptions._fields)),
         tagger=given.get("tagger", "none") != "none",
         parser=given.get("parser", "none") != "none",

@@ -48,6 +48,7 @@ class Catalogue:
             raise InputError(f"the models folder {folder} does not exist")
         self._folder = (folder or (Path("models") if _IN_WHEEL else _OWN_MODELS)).absolute()
         self._by_name: dict[str, Entry] = {}
+        self._by_language: dict[str | None, Entry] = {}
         self._read: dict[Path, tuple[_Stamp, Entry]] = {}
 
     def scan(self) -> list[Entry]:
@@ -62,6 +63,11 @@ class Catalogue:
         entries = sorted(latest.values(), key=lambda each: (each.name != DEFAULT_MODEL, each.name))
         by_alias = {alias: entry for entry in reversed(entries) for alias in entry.aliases}
         self._by_name = by_alias | {entry.name: entry for entry in entries}
+        self._by_language = {
+            entry.manifest.language: entry
+            for entry in sorted(reversed(entries), key=lambda each: not each.is_transformer)
+            if entry.manifest and not entry.problem
+        } | by_alias
         return entries
 
     def find(self, name: str) -> Entry:
@@ -83,11 +89,36 @@ class Catalogue:
     def servable(self, name: str) -> Entry:
         return self.find(name).servable()
 
+    def has(self, name: str) -> bool:
+        """As of the last scan."""
+        return name in self._scanned()._by_name
+
+    def has_language(self, code: str) -> bool:
+        return code in self._scanned()._by_language
+
+    def of_language(self, code: str) -> Entry:
+        if not self.has_language(code):
+            self.scan()
+        if (entry := self._by_language.get(code)) is None:
+            raise UnknownModelError(
+                f"the language seems to be {code}, and no model for it is installed; "
+                "install one, or name a model"
+            )
+        return entry.servable()
+
+    def _scanned(self) -> Self:
+        if not self._read:
+            self.scan()
+        return self
+
     def _folders(self) -> list[Path]:
         return [BUNDLED_MODEL, *self._folder.glob("[!.]*")]
 
     def _look_up(self, name: str) -> Entry | None:
-        return self._by_name.get(name) or self._by_name.get(_RELEASE.sub("", name))
+        if entry := self._by_name.get(name) or self._by_name.get(_RELEASE.sub("", name)):
+            return entry
+        tag = _LANGUAGE_TAG.fullmatch(name)  # such as pt-BR or zh-Hans
+        return self._by_name.get(tag[1].lower()) if tag else None
 
 
 def not_built(name: str) -> ModelError:

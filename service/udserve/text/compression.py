@@ -20,3 +20,7 @@ def decompressed(file: IO[bytes], path: Path, origin: str) -> Iterator[IO[bytes]
             yield content
     except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"{origin}cannot be decompressed: {error}") from None
+
+
+def without_compression(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix in _OPENERS else path

@@ -1,34 +1,17 @@
 """Runs jobs outside a server, on as many cores as they are worth."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterator, Sequence
 from itertools import chain, islice
-from pathlib import Path
-from typing import IO
 
-from udserve.formats.documents import Document
-from udserve.formats.fragments import Fragment, write
-from udserve.formats.writers import OUTPUTS
+from udserve.formats.fragments import Fragment
 from udserve.inference.devices import Device
-from udserve.options import Options
-from udserve.pipeline.jobs import Job, make_jobs
+from udserve.pipeline.jobs import Job
 
 _JOBS_WORTH_A_POOL = 8
 
 
-def write_documents(
-    model: Path,
-    options: Options,
-    documents: Iterable[Document],
-    file: IO[bytes],
-    devices: Sequence[Device],
-) -> None:
-    with closing(run_all(make_jobs(model, options, documents), devices)) as fragments:
-        file.writelines(write(OUTPUTS[options.output].writer(model.name), fragments))
-
-
 def run_all(jobs: Iterator[Job], devices: Sequence[Device]) -> Generator[Fragment]:
-    """Jobs for one model, with a worker for each item of `devices` if there are enough.
+    """With a worker for each item of `devices` if there are enough.
 
     Close the generator, so that the workers end.
     """
@@ -37,10 +20,10 @@ def run_all(jobs: Iterator[Job], devices: Sequence[Device]) -> Generator[Fragmen
     if len(devices) > 1 and len(first) == _JOBS_WORTH_A_POOL:
         yield from _run_in_pool(chain(first, jobs), devices)
     elif first:
-        from udserve.pipeline.model import Model
         from udserve.pipeline.steps import stream_fragments
+        from udserve.workers.model_cache import ModelCache
 
-        yield from stream_fragments(Model.load(first[0].model, devices[0]), chain(first, jobs))
+        yield from stream_fragments(ModelCache(devices[0]).get, chain(first, jobs))
 
 
 def _run_in_pool(jobs: Iterator[Job], devices: Sequence[Device]) -> Iterator[Fragment]:

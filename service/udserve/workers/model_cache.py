@@ -9,12 +9,13 @@ from udserve.inference.devices import Device
 from udserve.pipeline.model import Model
 
 logger = logging.getLogger("udserve")
+MEMORY_BUDGET = 4_000_000_000  # bytes, outside a server
 
 
 class ModelCache:
     """Thread-safe. Past the budget, it lets go of the models that were used longest ago."""
 
-    def __init__(self, device: Device, memory_budget: int) -> None:
+    def __init__(self, device: Device, memory_budget: int = MEMORY_BUDGET) -> None:
         self._device, self._memory_budget = device, memory_budget
         self._models: OrderedDict[Path, Model] = OrderedDict()
         self._lock = threading.Lock()

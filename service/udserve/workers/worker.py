@@ -53,9 +53,7 @@ def _run(jobs: list[Job], models: ModelCache) -> Report:
 
 def _run_group(jobs: list[Job], models: ModelCache, tally: Tally) -> Sequence[Result]:
     try:
-        model = models.get(jobs[0].model)
-        tally.lap("load")
-        return run_jobs(model, jobs, tally)
+        return run_jobs(models.get, jobs, tally)
     except Exception as error:
         if len(jobs) > 1:  # one request's fault must not fail its batch mates
             return [_run_group([job], models, tally)[0] for job in jobs]
