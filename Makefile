@@ -21,6 +21,8 @@ test: $(VENV)/.everything
 bench: $(VENV)/.everything .venv-bench/.peers
 	test -d $(SPACY_MODEL) || .venv-bench/bin/pip show --quiet $(SPACY_MODEL) || .venv-bench/bin/spacy download $(SPACY_MODEL)
 	$(BIN)/python benchmarks/run.py --data $(DATA) --peers .venv-bench/bin/python --spacy-model $(SPACY_MODEL) --device $(DEVICE) $(BENCH)
+	test -d $(SPACY_MODEL) || $(BIN)/pip show --quiet $(SPACY_MODEL) || $(BIN)/spacy download $(SPACY_MODEL)
+	$(BIN)/python benchmarks/corpora.py --data $(DATA) --spacy-model $(SPACY_MODEL)
 
 # Downloads the treebanks that the recipes name.
 data: $(VENV)/.everything
@@ -33,7 +35,7 @@ evaluate: $(VENV)/.everything
 # `make model-en_ewt-large` and `make model-en_ewt` retrain those two, and so for each recipe.
 .SECONDEXPANSION:
 model-%: $(VENV)/.everything $$(if $$(filter %-large mul,$$*),,models/$$*-large/build.json)
-	$(BIN)/udserve-train train --recipe trainer/recipes/$*.toml --data $(DATA) --out models/$* --work runs/$*
+	$(BIN)/udserve-train train --recipe 'trainer/recipes/languages.toml#$*' --data $(DATA) --out models/$* --work runs/$*
 
 .PRECIOUS: models/%/build.json
 models/%/build.json: models/%/adapters.safetensors | $(VENV)/.everything
@@ -45,7 +47,7 @@ $(VENV)/.service: pyproject.toml
 	touch $@
 
 $(VENV)/.everything: $(VENV)/.service
-	$(BIN)/pip install --quiet --editable '.[train,lexicons,test]'
+	$(BIN)/pip install --quiet --editable '.[train,lexicons,arrow,spacy,test]'
 	touch $@
 
 .venv-bench/.peers: benchmarks/requirements.txt

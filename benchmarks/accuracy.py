@@ -13,6 +13,7 @@ from typing import NamedTuple
 from udserve.store.catalogue import Catalogue
 from udserve.store.manifest import Manifest
 from udserve_trainer.recipe.model import Recipe
+from udserve_trainer.recipe.tables import Tables
 from udserve_trainer.reporting.evaluation import GOLD_TOKENS, METRICS, RAW_TEXT
 
 ROOT = Path(__file__).parents[1]
@@ -116,8 +117,8 @@ def main() -> None:
         published = list(csv.DictReader(file, delimiter="\t"))
 
     by_model = {}
-    for name in sorted(path.stem for path in (ROOT / "trainer/recipes").glob("*.toml")):
-        recipe = Recipe.read(ROOT / f"trainer/recipes/{name}.toml")
+    for name in sorted((tables := Tables(ROOT / "trainer/recipes/languages.toml")).models()):
+        recipe = Recipe.of(tables.settings(name), name)
         if name in arguments.models or not arguments.models:
             if Catalogue().find(name).problem:
                 subprocess.run([TRAINER, "export", name], check=True)

@@ -16,7 +16,7 @@ _REPEATS = 3
 
 def news(data: Path, name: str) -> str:
     """NTREX has the same news in every language."""
-    recipe = Recipe.read(RECIPES / f"{name}.toml")
+    recipe = Recipe.read(RECIPES / f"languages.toml#{name}")
     language = "en" if recipe.universal else recipe.language
     return read_text(data / f"text/{language}/ntrex.txt.xz")
 
@@ -57,7 +57,7 @@ def main() -> None:
     data = options.parse_args().data
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     names = [entry.name for entry in Catalogue().scan() if not entry.problem]
-    names = [name for name in names if (RECIPES / f"{name}.toml").exists()]
+    names = [name for name in names if (RECIPES / f"languages.toml#{name}").exists()]
     fast = [name for name in names if not name.endswith("-large")]
     speed(data, fast)
     cycle(data, fast, "100MB")

@@ -154,7 +154,7 @@ def test_words_that_the_rules_and_the_network_once_got_wrong(english):
         (None, "cannot parse NoneType"),
         (b"Hi", "cannot parse bytes"),
         ({"text": "Hi."}, "cannot parse dict"),
-        ([{"id": 1, "text": "Hi."}], "sentence 1 must be a list"),
+        ([{"id": 1, "txt": "Hi."}], "item 0: cannot parse"),
         ([["a"], {"b", "c"}], "sentence 2 must be a list"),
         ([["a", 1]], "as strings"),
         ([None], "sentence 1 must be a list"),

@@ -17,13 +17,13 @@ class BatchParser:
 
     def __init__(
         self,
-        parser: Parser,
+        model: Parser,
         text: str = "text",
         id: str = "id",
         meta: Sequence[str] = (),
         **options: Unpack[Keywords],
     ) -> None:
-        self._parser, self._options = parser, options
+        self._parser, self._options = model, options
         self._text, self._passed = text, [id, *([meta] if isinstance(meta, str) else meta)]
 
     def __call__(

@@ -13,7 +13,7 @@ AWKWARD = ["\\", '"', "u", "dc00", " ", "\n", "é", "中", "😀", ",", "]", "{"
 
 
 def read(content):
-    _, documents = read_request(content)
+    *_, documents = read_request(content)
     return [(each.id, "".join(each.chunks), list(each.word_lists or ())) for each in documents]
 
 

@@ -50,7 +50,7 @@ def test_a_long_paragraph_is_cut_in_the_same_places_wherever_it_stands():
 
 def test_an_endless_given_sentence_is_refused_without_reading_it_all():
     (piece,) = pieces_of(iter(lambda: "word " * 10_000, None), "horizontal")
-    assert piece.fault.startswith("line 1: the sentence here is over")
+    assert str(piece.fault).startswith("line 1: the sentence here is over")
 
 
 def test_a_forced_cut_never_splits_a_flag():

@@ -9,7 +9,8 @@ import udserve
 from invariants import analysis, assert_valid, nfc
 from samples import awkward_text
 from udserve.store.catalogue import BUNDLED_MODEL
-from udserve.store.manifest import Manifest, is_non_commercial, verify
+from udserve.store.manifest import Manifest, verify
+from udserve_trainer.recipe.licences import terms_of
 
 FOLDERS = sorted(path.parent for path in BUNDLED_MODEL.parent.glob("[a-z]*/manifest.json"))
 FAST = [folder.name for folder in FOLDERS if not folder.name.endswith("-large")]
@@ -76,22 +77,17 @@ def test_a_model_answers_to_its_language_and_a_large_one_exists(name):
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
-def test_no_non_commercial_treebank_feeds_a_free_model(folder):
-    with (BUNDLED_MODEL.parents[1] / "trainer/recipes/treebanks.tsv").open(
-        encoding="utf-8"
-    ) as file:
-        index = csv.DictReader(file, delimiter="\t")
-        restricted = {row["file"].partition("-")[0] for row in index if "NC" in row["licence"]}
-
-    def treebanks(name):
-        recipe = Manifest.read(folder.with_name(name)).recipe
-        files = recipe["train"] + recipe.get("helpers", [])
-        parents = recipe.get("start_from"), (recipe["distillation"] or {}).get("teacher")
-        own = {Path(path).name.partition("-")[0] for path in files}
-        return own.union(*map(treebanks, filter(None, parents)))
-
-    licence = Manifest.read(folder).licence
-    assert is_non_commercial(licence) == bool(treebanks(folder.name) & restricted)
+def test_a_model_carries_the_terms_of_all_that_fed_it(folder):
+    manifest = Manifest.read(folder)
+    credited = {source.url for source in manifest.sources}
+    with (BUNDLED_MODEL.parents[1] / "trainer/recipes/sources.tsv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    for path in manifest.recipe["train"] + manifest.recipe.get("helpers", []):
+        code = Path(path).name.partition("-")[0]
+        assert credited & {row["url"] for row in rows if f"/{code}/" in row["path"]}
+    terms = terms_of(manifest.licence)
+    assert terms == set().union(*(terms_of(source.licence) for source in manifest.sources))
+    assert ("LICENSE-LGPL-LR.txt" in manifest.checksums) == ("LGPL-LR" in terms)
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)

@@ -60,7 +60,10 @@ def test_json_documents(server):
 
 def test_empty_input(server):
     assert server.post("").content == b""
-    empty = {"model": "en_ewt", "documents": [{"id": None, "model": "en_ewt", "sentences": []}]}
+    empty = {
+        "model": "en_ewt",
+        "documents": [{"id": None, "meta": None, "model": "en_ewt", "sentences": []}],
+    }
     assert server.post("", output="json").json() == server.post_json({"text": ""}).json() == empty
     assert server.post_json({"documents": []}).json()["documents"] == []
 
@@ -95,7 +98,7 @@ def test_udpipe_requests(server, sending):
     ("body", "parameters", "status", "message"),
     [
         ("Hi", {"model": "../en_ewt"}, 404, "known models: en_ewt"),
-        ("Hi", {"input": "xml"}, 400, "unknown input 'xml'"),
+        ("Hi", {"input": "pdf"}, 400, "unknown input 'pdf'"),
         ("Hi", {"output": "xml"}, 400, "unknown output 'xml'"),
         ("Hi", {"tokenizer": "none"}, 400, "needs the tokenizer"),
         (b"Hi\n\xff", {}, 400, "line 2: not valid UTF-8 (at byte 3)"),

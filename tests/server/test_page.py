@@ -184,6 +184,13 @@ def locked(tmp_path_factory):
         yield server
 
 
+def test_it_detects_the_language_and_names_the_model(page):
+    page.select_option("#model", label="Detect the language")
+    page.fill("#text", "Les enfants jouent dans le jardin.")
+    page.click("#parse")
+    expect(page.locator("#status")).to_have_text("1 sentence, by French (fr_sequoia)")
+
+
 def test_it_asks_for_the_key_and_then_lists_the_models(page, locked):
     page.goto(locked.url)
     expect(page.locator("#status")).to_contain_text("needs an API key")

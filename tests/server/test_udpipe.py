@@ -35,7 +35,9 @@ def converts_as_udpipe(server, text, output):
     return server.client.post("/process", data={"data": text, "output": output}).json()["result"]
 
 
-@pytest.mark.parametrize("output", sorted(OUTPUTS.keys() - {"json", "jsonl", "tsv"}))
+@pytest.mark.parametrize(
+    "output", sorted(OUTPUTS.keys() - {"json", "jsonl", "tsv", "vrt", "parquet"})
+)
 def test_writers_agree_with_udpipe(english, server, output):
     text = '  We don\'t <b> &\t"it".\n\n' + "\n\n".join(prose(seed, 5) for seed in range(30))
     source = "".join(english.format(text + "\n", tokenizer="ranges"))

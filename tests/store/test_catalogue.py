@@ -17,13 +17,26 @@ def models(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["en_ewt", "en", "eng", "english", "english-ewt-ud", "en_ewt-ud-2.17-251125"]
+    "name",
+    [
+        "en_ewt",
+        "en",
+        "eng",
+        "english",
+        "english-ewt-ud",
+        "en_ewt-ud-2.17-251125",
+        "en-GB",
+        "en_US",
+        "en-Latn-150",
+    ],
 )
 def test_names_of_the_default_model(models, name):
     assert Catalogue(models).find(name).folder == BUNDLED_MODEL
 
 
-@pytest.mark.parametrize("name", ["en_gum", "english-gum", "engl", "en_ewt-2.15", "./en_ewt", "EN"])
+@pytest.mark.parametrize(
+    "name", ["en_gum", "english-gum", "engl", "en_ewt-2.15", "./en_ewt", "en-large"]
+)
 def test_a_neighbour_is_not_the_model(name):
     with pytest.raises(udserve.UnknownModelError, match="known models: en_ewt"):
         Catalogue().find(name)

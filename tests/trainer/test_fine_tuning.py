@@ -192,9 +192,9 @@ def test_non_commercial_data_cannot_feed_a_free_model_even_through_a_teacher():
         ([msgspec.to_builtins(restricted)], []),
         ([], [("teacher", teacher)]),
     ):
-        with pytest.raises(udserve.InputError, match="Some treebank is not for commercial use"):
+        with pytest.raises(udserve.InputError, match=r"Some treebank .* no commercial use"):
             collect_sources(Recipe(licence="CC BY 4.0", sources=sources), ancestors)
-        also_restricted = Recipe(licence="CC BY-NC 4.0", sources=sources)
+        also_restricted = Recipe(licence="CC BY-NC-SA 3.0", sources=sources)
         assert collect_sources(also_restricted, ancestors) == [restricted]
 
 
@@ -268,3 +268,20 @@ def test_a_checkpoint_is_resumed_only_from_the_same_vectors_and_base(tmp_path, c
             resumes(run._replace(base=base), base.adapt(Recipe(parser={"epochs": 1})).parser)
             == expected
         )
+
+
+@pytest.mark.parametrize(
+    ("source", "enough", "too_lax"),
+    [
+        ("CC BY-SA 3.0", "CC BY-SA 4.0", "MIT"),
+        ("ODbL 1.0", "GNU GPL 3.0", "CC BY 4.0"),
+        ("LGPL-LR", "LGPL-LR and CC BY-SA 4.0", "CC BY-SA 4.0"),
+        ("LGPL-LR", "LGPL-LR", "GNU GPL 3.0"),
+        ("GNU GPL 3.0", "GPL-3.0-or-later", "LGPL-LR"),
+    ],
+)
+def test_a_licence_may_be_no_laxer_than_its_sources(source, enough, too_lax):
+    sources = [{"name": "Some text", "licence": source, "credit": "Made up"}]
+    assert collect_sources(Recipe(licence=enough, sources=sources), [])
+    with pytest.raises(udserve.InputError, match="lacks its terms"):
+        collect_sources(Recipe(licence=too_lax, sources=sources), [])

@@ -15,14 +15,16 @@ import udserve
 from samples import ANNOTATED, bare, toy_treebank
 from toy_models import GOLD, TEXT, command
 from udserve.formats import conllu
-from udserve_trainer.data.corpus import load_corpus
+from udserve_trainer.data.corpus import load_corpus, read_portions
 from udserve_trainer.data.lemmas import choose_rules
 from udserve_trainer.data.parser_examples import collect_labels
 from udserve_trainer.data.treebank import read_treebanks
 from udserve_trainer.data.typesetting import _typeset
 from udserve_trainer.data.units import running_text, spell, units
+from udserve_trainer.recipe.licences import collect_sources
 from udserve_trainer.recipe.model import Recipe
 from udserve_trainer.recipe.networks import ParserRecipe
+from udserve_trainer.recipe.tables import Tables
 
 RECIPES = Path(__file__).parents[2] / "trainer/recipes"
 
@@ -137,10 +139,14 @@ def test_split_words_and_missing_lemmas_teach_no_lemma_rule():
 def test_every_treebank_of_a_recipe_can_be_downloaded():
     with (RECIPES / "treebanks.tsv").open() as file:
         listed = {(row["release"], row["file"]) for row in csv.DictReader(file, delimiter="\t")}
-    recipes = [Recipe.read(path) for path in RECIPES.rglob("*.toml")]
+    table = RECIPES / "languages.toml"
+    files = *RECIPES.glob("paper/**/*.toml"), *(f"{table}#{n}" for n in Tables(table).models())
+    recipes = [Recipe.read(Path(path)) for path in files]
+    for recipe in recipes:
+        collect_sources(recipe, [])
     paths = [path for r in recipes for path in (*r.train, *r.dev, *r.helpers, *r.held_out)]
     paths += [each.path for r in recipes for each in r.lexicon if ".conllu" in each.path]
-    named = list(map(Path, paths))
+    named = [Path(path.partition("[")[0]) for path in paths]
     assert len(named) > 50
     assert {(path.parts[1], path.stem) for path in named} <= listed
 
@@ -179,3 +185,9 @@ def test_a_cut_download_is_named_and_leaves_nothing(tmp_path):
         with pytest.raises(udserve.InputError, match="cannot download"):
             command("download", RECIPES / "treebanks.tsv", "--data", tmp_path, "--from", origin)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_portions_of_a_file_make_up_the_file(tmp_path):
+    (tmp_path / "a.conllu").write_text(toy_treebank(0, 23))
+    whole, first, last = read_portions(["a.conllu", "a.conllu[:80%]", "a.conllu[80%:]"], tmp_path)
+    assert (first + last, len(last)) == (whole, 5)

@@ -17,7 +17,7 @@ def test_a_batch_leaves_no_cycles_for_the_collector_that_rarely_runs():
     models = ModelCache(CPU, 10**9)
     good, bad, failed = _run(jobs, models).results
     assert b"\tdog\t" in good[0].payload
-    assert bad[0].fault.startswith("line 1")
+    assert str(bad[0].fault).startswith("line 1")
     assert isinstance(failed, ModelError)
     gc.collect()
     _run(jobs, models)

@@ -147,7 +147,8 @@ class Analyser:
         classes = chosen[:, FEATS] * len(self._upos) + chosen[:, UPOS]
         feats = list(map(self._feats.__getitem__, classes.tolist()))
         if kept:
-            upos, xpos, feats = map(kept.restore, ("upos", "xpos", "feats"), (upos, xpos, feats))
+            upos, xpos = kept.restore("upos", upos), kept.restore("xpos", xpos)
+            feats = kept.restore("feats", feats)
         if dictionary:
             correct_lemmas(dictionary, scores.forms, upos, lemmas)
         lemmas = kept.restore("lemmas", lemmas) if kept else lemmas

@@ -184,7 +184,7 @@ class ConlluWriter(TextWriter):
             lines = [f"newdoc id = {name}" if name else "newdoc"] * (not fragment.has_own_comments)
             lines += [f"udserve_model = {fragment.model}"] * bool(fragment.model)
             for key, value in fields_of(fragment.meta).items():
-                lines.append(f"meta::{key.replace('=', '_')} = {spelt(value)}".rstrip())
+                lines.append(f"meta::{key.replace('=', '_')} = {spelt(value)}".rstrip(" "))
             self._opening = nfc("".join(f"# {printable(line)}\n" for line in lines)).encode()
         return super().add(fragment)
 

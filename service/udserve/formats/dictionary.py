@@ -14,25 +14,7 @@ from udserve.text.normalization import nfc
 from udserve.text.whitespace import printable
 
 LONGEST_ENTRY = 100  # characters
-_UPOS = [
-    "ADJ",
-    "ADP",
-    "ADV",
-    "AUX",
-    "CCONJ",
-    "DET",
-    "INTJ",
-    "NOUN",
-    "NUM",
-    "PART",
-    "PRON",
-    "PROPN",
-    "PUNCT",
-    "SCONJ",
-    "SYM",
-    "VERB",
-    "X",
-]
+_UPOS = """ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X""".split()
 
 
 class Dictionary(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

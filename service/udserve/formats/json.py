@@ -21,7 +21,7 @@ class JsonLinesWriter:
         self._opening = self._closing = b""
 
     def add(self, fragment: Fragment) -> bytes:
-        parts, count = [], self._numbering
+        parts, count = list[bytes](), self._numbering
         if fragment.opens_document:
             count.open(fragment)
             name, model = map(

@@ -16,7 +16,7 @@ class VrtWriter:
         self._numbering, self._closing = Numbering(), b""
 
     def add(self, fragment: Fragment) -> bytes:
-        parts, count = [], self._numbering
+        parts, count = list[bytes](), self._numbering
         if fragment.opens_document:
             parts += self.finish(), _opening(count.open(fragment), fragment.meta)
             self._closing = b"</text>\n"

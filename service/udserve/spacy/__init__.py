@@ -36,16 +36,18 @@ def load(name: str = DEFAULT_MODEL, models: str | PathLike[str] | None = None) -
     return nlp
 
 
-@spacy.registry.tokenizers(_TOKENIZER)
 def make_tokenizer(name: str, models: str | None) -> partial[Tokenizer]:
     return partial(Tokenizer, library.load(name, models))
+
+
+spacy.registry.tokenizers.register(_TOKENIZER, func=make_tokenizer)
 
 
 class Tokenizer:
     def __init__(self, parser: library.Parser, nlp: Language) -> None:
         self._parser, self.vocab, self._make = parser, nlp.vocab, DocMaker(nlp.vocab)
         nlp.vocab.get_noun_chunks = noun_chunks  # spaCy's own go by other labels than UD's
-        nlp.pipe = partial(_pipe, nlp)  # type: ignore[method-assign]
+        nlp.pipe = partial(_pipe, nlp)
 
     def __call__(self, text: str) -> Doc:
         return self._make(text, self._parser(text))
@@ -79,4 +81,5 @@ def _pipe(
         return zip(docs, (context for _, context in again), strict=True)
     if isinstance(nlp.tokenizer, Tokenizer) and options.get("n_process", 1) == 1:
         texts = nlp.tokenizer.pipe(texts)
-    return iter(Language.pipe(nlp, texts, **options))
+    results: Iterator[Doc] = Language.pipe(nlp, texts, **options)
+    return results

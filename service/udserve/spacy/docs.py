@@ -42,7 +42,9 @@ class DocMaker:
         for sentence in sentences:
             rows += _rows(sentence, len(rows), multiwords)
         rows, spaces = _with_whitespace(text, rows)
-        doc = Doc(self._vocab, [text[row[0] : row[1]] for row in rows], spaces, multiwords)
+        doc = Doc(
+            self._vocab, [text[row[0] : row[1]] for row in rows], spaces, user_data=multiwords
+        )
         if rows:
             _, _, lemmas, upos, xpos, feats, relations, heads = zip(*rows, strict=True)
             columns = [

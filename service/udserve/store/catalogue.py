@@ -13,6 +13,7 @@ _IN_WHEEL = (_PACKAGE / "models").is_dir()
 _OWN_MODELS = _PACKAGE / "models" if _IN_WHEEL else _PACKAGE.parent.parent / "models"
 BUNDLED_MODEL = _OWN_MODELS / DEFAULT_MODEL
 _RELEASE = re.compile(r"-ud(?:-\d+\.\d+(?:-\d{6})?)?$")
+_LANGUAGE_TAG = re.compile(r"([a-zA-Z]{2,3})(?:-[a-zA-Z]{4})?(?:-[a-zA-Z]{2}|-\d{3}|_[A-Z]{2})?")
 _Stamp = list[tuple[int, int, int] | None]
 
 
@@ -65,7 +66,7 @@ class Catalogue:
         self._by_name = by_alias | {entry.name: entry for entry in entries}
         self._by_language = {
             entry.manifest.language: entry
-            for entry in sorted(reversed(entries), key=lambda each: not each.is_transformer)
+            for entry in sorted(entries, key=lambda each: each.is_transformer)[::-1]
             if entry.manifest and not entry.problem
         } | by_alias
         return entries

@@ -7,69 +7,16 @@ from html.parser import HTMLParser
 from udserve.formats.markup.prose import LINE, PARAGRAPH, Prose
 
 BLOCKS = frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "button",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "dialog",
-        "dir",
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "head",
-        "header",
-        "hgroup",
-        "hr",
-        "html",
-        "legend",
-        "li",
-        "main",
-        "menu",
-        "nav",
-        "noscript",
-        "ol",
-        "optgroup",
-        "option",
-        "p",
-        "pre",
-        "section",
-        "select",
-        "summary",
-        "table",
-        "tbody",
-        "td",
-        "textarea",
-        "tfoot",
-        "th",
-        "thead",
-        "title",
-        "tr",
-        "ul",
-    ]
+    """address article aside blockquote body button caption center dd details dialog dir div dl
+    dt fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr html
+    legend li main menu nav noscript ol optgroup option p pre section select summary table
+    tbody td textarea tfoot th thead title tr ul""".split()
 )
 SKIPPED = frozenset(("script", "style", "template", "svg", "iframe", "noembed", "noframes"))
 _REFERENCE = re.compile(r"&(?:#\d{1,20};?|#[xX][\da-fA-F]{1,20};?|[a-zA-Z][a-zA-Z\d]{0,31};?)")
 _LONGEST_REFERENCE = 34
 # The parser counts by line and column, and resolves references without saying where they were. So
-# it gets one line that has none. No text has these stand-ins: one is whitespace, and one no character.
+# it gets a form feed for each line feed, and half a surrogate pair for `&`.
 _HIDDEN, _SHOWN = str.maketrans("\n&", "\f\udfff"), str.maketrans("\f\udfff", "\n&")
 
 

@@ -9,91 +9,14 @@ from udserve.formats.markup import html
 from udserve.formats.markup.prose import PARAGRAPH, SPACE, Prose
 
 _BLOCKS = html.BLOCKS - {"title", "address"} | frozenset(
-    [
-        "ab",
-        "argument",
-        "bibl",
-        "byline",
-        "cell",
-        "closer",
-        "dateline",
-        "desc",
-        "epigraph",
-        "figDesc",
-        "item",
-        "l",
-        "label",
-        "lg",
-        "list",
-        "note",
-        "opener",
-        "row",
-        "s",
-        "salute",
-        "signed",
-        "sp",
-        "speaker",
-        "stage",
-        "text",
-        "trailer",
-        "u",
-    ]
+    """ab argument bibl byline cell closer dateline desc epigraph figDesc item l label lg list
+    note opener row s salute signed sp speaker stage text trailer u""".split()
 )
 _INLINE = frozenset(
-    [
-        "a",
-        "abbr",
-        "add",
-        "am",
-        "b",
-        "c",
-        "choice",
-        "code",
-        "corr",
-        "damage",
-        "date",
-        "em",
-        "emph",
-        "ex",
-        "expan",
-        "foreign",
-        "forename",
-        "g",
-        "geogName",
-        "hi",
-        "i",
-        "m",
-        "measure",
-        "mentioned",
-        "name",
-        "num",
-        "orgName",
-        "orig",
-        "pc",
-        "persName",
-        "phr",
-        "placeName",
-        "q",
-        "ref",
-        "reg",
-        "roleName",
-        "rs",
-        "said",
-        "seg",
-        "sic",
-        "soCalled",
-        "span",
-        "strong",
-        "sub",
-        "subst",
-        "sup",
-        "supplied",
-        "surname",
-        "term",
-        "time",
-        "unclear",
-        "w",
-    ]
+    """a abbr add am b c choice code corr damage date em emph ex expan foreign forename g
+    geogName hi i m measure mentioned name num orgName orig pc persName phr placeName q
+    ref reg roleName rs said seg sic soCalled span strong sub subst sup supplied surname
+    term time unclear w""".split()
 )
 _BREAKS = frozenset(("br", "lb", "cb", "pb"))
 _SKIPPED = html.SKIPPED | {"teiHeader", "fw", "del", "facsimile", "standOff", "rdg"}

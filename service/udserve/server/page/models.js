@@ -10,6 +10,8 @@ function languageOf({ language }) {
   }
 }
 
+const DETECT = "Detect the language";
+
 export function labelOf(name, model) {
   return `${languageOf(model)} (${name})${model.non_commercial ? ", non-commercial" : ""}`;
 }
@@ -23,5 +25,8 @@ export function fillMenu(menu, models, search, chosen) {
       const option = new Option(label, name, false, name === chosen && !model.problem);
       return Object.assign(option, { disabled: Boolean(model.problem) });
     });
+  if (DETECT.toLowerCase().startsWith(search.trim().toLowerCase())) {
+    options.push(new Option(DETECT, "auto", false, chosen === "auto"));
+  }
   menu.replaceChildren(...options);
 }

@@ -44,7 +44,7 @@ async function listModels() {
   const listing = await readJson(await call("models"));
   models = listing.details;
   const chosen = history.state?.model;
-  fillMenu(element("model"), models, element("search").value, chosen in models ? chosen : listing.default_model);
+  fillMenu(element("model"), models, element("search").value, chosen === "auto" || chosen in models ? chosen : listing.default_model);
   say("");
 }
 
@@ -68,12 +68,12 @@ async function parse() {
   try {
     const request = await currentRequest();
     say("Parsing…");
-    const { sentences } = (await readJson(await send(request, "json", signal))).documents[0];
+    const { model, sentences } = (await readJson(await send(request, "json", signal))).documents[0];
     signal.throwIfAborted();
     shown = { request, sentences };
     element("download").disabled = false;
     showMore();
-    say(`${counted(sentences.length)}, by ${labelOf(request.model, models[request.model])}`);
+    say(`${counted(sentences.length)}, by ${model in models ? labelOf(model, models[model]) : model}`);
   } finally {
     if (running.signal === signal) element("cancel").hidden = true;
   }

@@ -1,0 +1,16 @@
+"""Parses a Parquet corpus on Ray: `python ray_corpus.py MODEL TEXTS WORDS`.
+
+TEXTS has the columns `id` and `text`. WORDS gets a row for each word.
+"""
+
+import sys
+
+import ray
+
+import udserve
+
+if __name__ == "__main__":
+    model, texts, words = sys.argv[1:]
+    parse = udserve.BatchParser(udserve.load(model))
+    corpus = ray.data.read_parquet(texts)
+    corpus.map_batches(parse, batch_format="pyarrow", batch_size=1_000).write_parquet(words)
