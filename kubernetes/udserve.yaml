@@ -26,7 +26,7 @@ spec:
             matchLabels: { app: udserve }
       containers:
         - name: udserve
-          image: udserve:0.3.0 # the `cpu` target of docker/Dockerfile, in your registry
+          image: udserve:0.4.0 # the `cpu` target of docker/Dockerfile, in your registry
           ports: [{ name: http, containerPort: 8000 }]
           env:
             - { name: UDSERVE_DRAIN, value: "10" }
