@@ -7,7 +7,7 @@ DEVICE ?= cpu
 SPACY_MODEL ?= en_core_web_sm
 BIN := $(VENV)/bin
 
-.PHONY: serve test bench data evaluate
+.PHONY: serve test bench data evaluate index
 
 serve: $(VENV)/.service
 	$(BIN)/udserve serve
@@ -31,6 +31,10 @@ data: $(VENV)/.everything
 # Scores the models on their test sets, and rewrites their cards and docs/accuracy.md.
 evaluate: $(VENV)/.everything
 	$(BIN)/python benchmarks/accuracy.py --data $(DATA) $(MODELS)
+
+# Lists the models for `udserve install`. Run it when one of them has changed.
+index: $(VENV)/.service
+	$(BIN)/python -c 'import pathlib; from udserve.store import index; index.INDEX.write_bytes(index.spell_index(pathlib.Path("models")))'
 
 # `make model-en_ewt-large` and `make model-en_ewt` retrain those two, and so for each recipe.
 .SECONDEXPANSION:

@@ -38,8 +38,15 @@ ENV TORCH_DISABLE_NATIVE_JIT=1
 WORKDIR /work
 ENTRYPOINT ["udserve-train"]
 
+FROM cpu-packages AS chosen-models
+# Names of models, as in "fr de pt_bosque-large". The default is all, with the large ones unbuilt.
+ARG LANGUAGES=""
+COPY models /all
+RUN if [ -z "$LANGUAGES" ]; then mv /all /models; \
+    else /opt/udserve/bin/udserve install $LANGUAGES --from /all --models /models; fi
+
 FROM runtime AS server
-COPY models /models
+COPY --from=chosen-models /models /models
 ENV UDSERVE_HOST=0.0.0.0 UDSERVE_PORT=8000 UDSERVE_PRELOAD=en_ewt
 EXPOSE 8000
 HEALTHCHECK --interval=10s --start-period=60s \

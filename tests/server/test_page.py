@@ -199,7 +199,7 @@ def test_it_asks_for_the_key_and_then_lists_the_models(page, locked):
     expect(page.locator("#status")).to_contain_text("refused that API key")
     page.fill("#key", "сезам")
     page.press("#key", "Enter")
-    expect(page.locator("option:disabled")).to_contain_text("udserve-train export en_ewt-large")
+    expect(page.locator("option:disabled")).to_contain_text("udserve install en_ewt-large")
     parse(page, "Dogs bark.")
 
 

@@ -38,16 +38,25 @@ def test_names_of_the_default_model(models, name):
     "name", ["en_gum", "english-gum", "engl", "en_ewt-2.15", "./en_ewt", "en-large"]
 )
 def test_a_neighbour_is_not_the_model(name):
-    with pytest.raises(udserve.UnknownModelError, match="known models: en_ewt"):
+    with pytest.raises(udserve.UnknownModelError, match=r"unknown model .* en_ewt"):
         Catalogue().find(name)
 
 
-def test_an_unknown_language_is_pointed_to_the_mixed_model_but_does_not_get_it(models):
-    with pytest.raises(udserve.UnknownModelError, match="install mul,"):
-        Catalogue(models).find("el")
-    (models / "aa_copy").rename(models / "mul")
-    with pytest.raises(udserve.UnknownModelError, match="ask for mul,"):
-        Catalogue(models).find("el")
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("am", "there is mul-large$"),
+        ("pt-BR", "model pt_bosque is not installed; run `udserve install pt_bosque`"),
+        ("french-gsd-ud-2.15", "for French is fr_sequoia; run `udserve install fr_sequoia`"),
+    ],
+)
+def test_an_unknown_name_is_told_what_to_do_and_gets_no_other_model(models, name, advice):
+    with pytest.raises(udserve.UnknownModelError, match=advice):
+        Catalogue(models).find(name)
+
+
+def test_the_index_lists_the_committed_models():
+    assert INDEX.read_bytes() == spell_index(BUNDLED_MODEL.parent), "run `make index`"
 
 
 def test_a_folder_name_beats_an_alias_and_a_large_model_has_no_language_alias(models):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,35 @@ def test_from_a_checkout_and_never_a_damaged_copy(tmp_path):
         "parse", "--model", "xx_copy", "--models", tmp_path / "mine", text=b"Hi"
     )
     assert b"1\tHi\thi\t" in result.stdout
+
+
+def test_by_default_a_model_comes_from_the_packages_origin_and_is_found_anywhere(tmp_path):
+    (tmp_path / "empty").mkdir()
+    own = {"env": os.environ | {"XDG_DATA_HOME": str(tmp_path)}, "cwd": tmp_path / "empty"}
+    assert b"French        available" in udserve_command("models", "--models", ".", **own).stdout
+    udserve_command("install", "french", "--from", BUNDLED_MODEL.parent, check=True, **own)
+    assert [path.name for path in (tmp_path / "udserve/models").iterdir()] == ["fr_sequoia"]
+    result = udserve_command("parse", "--model", "fr", "--models", ".", text=b"Oui", **own)
+    assert b"1\tOui\toui\t" in result.stdout
+    udserve_command("install", "de", "--models", tmp_path / "mine", check=True, **own)
+    assert (tmp_path / "mine/de_gsd/parser.weights").is_file()
+
+
+def test_from_a_commit_of_a_git_repository(tmp_path):
+    def git(*arguments):
+        identity = "-c", "user.name=test", "-c", "user.email=test@localhost"
+        command = ["git", "-C", tmp_path / "origin", *identity, *arguments]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+    origin = shutil.copytree(BUNDLED_MODEL, tmp_path / "origin/models/xx_copy")
+    git("init"), git("add", "."), git("commit", "-m", "good")
+    commit = git("rev-parse", "HEAD")
+    (origin / "parser.weights").write_bytes(b"later")
+    git("commit", "-am", "later")
+    source = f"git+{(tmp_path / 'origin').as_uri()}"
+    assert install(f"{source}@{commit}", tmp_path / "mine").returncode == 0
+    assert b"parser.weights is missing or has changed" in install(source, tmp_path / "mine").stderr
+    assert b"git cannot fetch none" in install(f"{source}@none", tmp_path / "mine").stderr
 
 
 def test_from_the_hugging_face_cache(tmp_path):

@@ -6,6 +6,7 @@ import torch
 
 from samples import prose
 from udserve.analysis.arcs import arc_scores
+from udserve.building import nibbles
 from udserve.inference.batching import grid_feed
 from udserve.inference.devices import Device
 from udserve.inference.features import FeatureHasher
@@ -15,7 +16,6 @@ from udserve.inference.subwords import Subwords
 from udserve.segmentation.layout import Layout
 from udserve.store.vocabularies import Labels
 from udserve_trainer.data.pretrained import load_tokenizer
-from udserve_trainer.export import nibbles
 from udserve_trainer.export.parser import export_parser
 from udserve_trainer.export.restore import restore
 from udserve_trainer.export.segmenter import export_segmenter

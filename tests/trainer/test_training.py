@@ -2,6 +2,9 @@
 
 import re
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -63,10 +66,17 @@ def test_a_transformer_is_built_from_its_adapters_and_teaches_a_bilstm(tmp_path,
     for path in list(folder.iterdir()):
         if path.name not in {"manifest.json", *Manifest.read(folder).checksums}:
             path.unlink()
-    with pytest.raises(udserve.ModelError, match="udserve-train export xx_toy-large"):
+    with pytest.raises(udserve.ModelError, match="udserve install xx_toy-large"):
         udserve.load("xx_toy-large", models)
     command("export", "xx_toy-large", "--models", models)
     assert "".join(udserve.load("xx_toy-large", models).format(TEXT)) == before
+    mine = tmp_path / "mine"
+    shutil.copytree(folder, models / "yy_toy-large")
+    arguments = "install", "xx_toy-large", "yy_toy-large", "--from", models, "--models", mine
+    without_torch = "import sys; sys.modules['torch'] = None; import udserve.__main__"
+    subprocess.run([sys.executable, "-c", without_torch, *arguments], check=True)
+    assert_learnt(parsed("xx_toy-large", mine), analysis(before))
+    assert Path.samefile(*mine.glob("*/embeddings.weights"))
 
     # The student's own gold data has no lemma or tree for the second construction.
     (tmp_path / "plain.txt").write_text(TEXT.replace(". ", ".\n"))

@@ -19,7 +19,7 @@ from udserve.inference.devices import DeviceChoice
 from udserve.options import MEANINGS, Options
 from udserve.pipeline.device_choice import choose_devices
 from udserve.pipeline.routing import Router
-from udserve.store.catalogue import DEFAULT_MODEL, Catalogue, not_built
+from udserve.store.catalogue import DEFAULT_MODEL, Catalogue
 from udserve.workers.interpreter import collect_rarely, switch_often
 from udserve.workers.logs import configure_logging
 
@@ -134,26 +134,33 @@ def parse(
 
 @app.command("models")
 def list_models(models: ModelsFolder = None) -> None:
-    """List the models, their licences and their other names."""
-    for entry in Catalogue(models).scan():
-        licence = (entry.manifest and entry.manifest.licence) or "licence not stated"
-        print(f"{entry.name:20} {licence:20} {entry.problem or ', '.join(entry.aliases)}".rstrip())
+    """List the models that are installed or available, with their licences and other names."""
+    from udserve.cli.models import print_models
+
+    print_models(models)
 
 
 @app.command()
 def install(
-    names: Annotated[list[str], typer.Argument(help="Models, by the names of their folders.")],
+    names: Annotated[list[str], typer.Argument(help="Models, by any of their names.")],
     source: Annotated[
-        str, typer.Option("--from", help="A checkout, a folder of models, or hf:OWNER/REPOSITORY.")
-    ],
-    models: Annotated[Path, typer.Option(envvar="UDSERVE_MODELS")] = Path("models"),
+        str | None,
+        typer.Option(
+            "--from",
+            envvar="UDSERVE_MODEL_SOURCE",
+            help="A checkout, a folder of models, git+URL@COMMIT or hf:OWNER/REPOSITORY.",
+            show_default="where udserve came from",
+        ),
+    ] = None,
+    models: Annotated[
+        Path | None, typer.Option(envvar="UDSERVE_MODELS", show_default="your data folder")
+    ] = None,
 ) -> None:
-    """Copy models into the models folder, and verify their checksums."""
-    from udserve.store.install import install
+    """Fetch models, verify their checksums, and build the large ones."""
+    from udserve.cli.models import install_model
 
     for name in names:
-        built = install(name, source, models).built_files(models / name) is not None
-        print(f"installed {models / name}" if built else not_built(name))
+        install_model(name, source, models)
 
 
 def run(command: typer.Typer) -> None:

@@ -52,7 +52,7 @@ class Metrics:
         self._queued_jobs.set(pool.waiting_jobs())
         self._workers.set(sum(worker.healthy for worker in pool.workers))
         self._models.clear()
-        loaded = Counts(name for worker in pool.workers for name in worker.loaded_models)
+        loaded = Counts(name for worker in pool.workers for name in worker.holdings.models)
         for name, workers in loaded.items():
             self._models.labels(name).set(workers)
         return generate_latest(self._registry)

@@ -1,11 +1,13 @@
 """The shapes of JSON replies."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
 from udserve.store.catalogue import DEFAULT_MODEL, Entry
+from udserve.store.index import Listed, language_name, shipped
 from udserve.store.manifest import is_non_commercial
+from udserve.store.names import not_installed
 
 
 class Word(BaseModel):
@@ -61,6 +63,8 @@ class UdpipeReply(BaseModel):
 class ModelDetails(BaseModel):
     aliases: list[str]
     language: str | None
+    language_name: str | None
+    state: Literal["installed", "not built", "unreadable", "available"]
     licence: str | None
     non_commercial: bool
     problem: str | None = Field(description="Why the model cannot be served, if it cannot.")
@@ -68,12 +72,31 @@ class ModelDetails(BaseModel):
     @classmethod
     def of(cls, entry: Entry) -> Self:
         licence = entry.manifest.licence if entry.manifest else None
+        language = entry.manifest.language if entry.manifest else None
         return cls(
             aliases=entry.aliases,
-            language=entry.manifest.language if entry.manifest else None,
+            language=language,
+            language_name=language_name(language),
+            state="installed"
+            if not entry.problem
+            else "not built"
+            if entry.manifest
+            else "unreadable",
             licence=licence,
             non_commercial=is_non_commercial(licence),
             problem=entry.problem,
+        )
+
+    @classmethod
+    def available(cls, model: Listed) -> Self:
+        return cls(
+            aliases=model.aliases,
+            language=model.language,
+            language_name=model.language_name,
+            state="available",
+            licence=model.licence,
+            non_commercial=is_non_commercial(model.licence),
+            problem=str(not_installed(model.name)),
         )
 
 
@@ -81,13 +104,19 @@ class ModelsReply(BaseModel):
     models: dict[str, list[str]] = Field(description="The steps of each model that can be served.")
     default_model: str
     details: dict[str, ModelDetails]
+    available: dict[str, ModelDetails] = Field(description="What `udserve install` can add.")
 
     @classmethod
     def of(cls, entries: list[Entry]) -> Self:
         details = {entry.name: ModelDetails.of(entry) for entry in entries}
         steps = ["tokenizer", "tagger", "parser"]
         servable = {entry.name: steps for entry in entries if not entry.problem}
-        return cls(models=servable, default_model=DEFAULT_MODEL, details=details)
+        others = {
+            each.name: ModelDetails.available(each)
+            for each in shipped()
+            if each.name not in details
+        }
+        return cls(models=servable, default_model=DEFAULT_MODEL, details=details, available=others)
 
 
 class Status(BaseModel):

@@ -1,19 +1,20 @@
 """Which models there are, and which names they answer to."""
 
-import re
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from udserve.errors import InputError, ModelError, UnknownModelError
+from udserve.store.index import shipped_by_name
 from udserve.store.manifest import ADAPTERS, BUILD, MANIFEST, Manifest
+from udserve.store.names import look_up, unknown_model
 
 DEFAULT_MODEL = "en_ewt"
 _PACKAGE = Path(__file__).resolve().parent.parent
 _IN_WHEEL = (_PACKAGE / "models").is_dir()
 _OWN_MODELS = _PACKAGE / "models" if _IN_WHEEL else _PACKAGE.parent.parent / "models"
 BUNDLED_MODEL = _OWN_MODELS / DEFAULT_MODEL
-_RELEASE = re.compile(r"-ud(?:-\d+\.\d+(?:-\d{6})?)?$")
-_LANGUAGE_TAG = re.compile(r"([a-zA-Z]{2,3})(?:-[a-zA-Z]{4})?(?:-[a-zA-Z]{2}|-\d{3}|_[A-Z]{2})?")
 _Stamp = list[tuple[int, int, int] | None]
 
 
@@ -60,13 +61,15 @@ class Catalogue:
                 earlier, entry = self._read.get(folder, (None, None))
                 read[folder] = stamp, entry if entry and earlier == stamp else _describe(folder)
         self._read = read
-        latest = {entry.name: entry for _, entry in read.values()}
+        latest = {entry.name: entry for _, entry in reversed(read.values())}
         entries = sorted(latest.values(), key=lambda each: (each.name != DEFAULT_MODEL, each.name))
-        by_alias = {alias: entry for entry in reversed(entries) for alias in entry.aliases}
+        users = user_models()
+        ranked = sorted(entries, key=lambda each: each.folder.parent == users)[::-1]
+        by_alias = {alias: entry for entry in ranked for alias in entry.aliases}
         self._by_name = by_alias | {entry.name: entry for entry in entries}
         self._by_language = {
             entry.manifest.language: entry
-            for entry in sorted(entries, key=lambda each: each.is_transformer)[::-1]
+            for entry in sorted(ranked, key=lambda each: not each.is_transformer)
             if entry.manifest and not entry.problem
         } | by_alias
         return entries
@@ -76,15 +79,11 @@ class Catalogue:
         if not self._by_name:
             # A command wants one model, and its exact name spares reading all the others.
             own = (each for each in self._folders() if each.name == name and _stamp(each)[0])
-            self._by_name = {folder.name: _describe(folder) for folder in own}
-        if (entry := self._look_up(name)) is None or entry.problem:
-            known = ", ".join(entry.name for entry in self.scan()) or "none"
-            if (entry := self._look_up(name)) is None:
-                step = "ask for" if "mul" in self._by_name else "install"
-                raise UnknownModelError(
-                    f"unknown model {name[:80]!r}; known models: {known}. For a language that has "
-                    f"no model of its own, {step} mul, or the much more accurate mul-large"
-                )
+            self._by_name = {folder.name: _describe(folder) for folder in islice(own, 1)}
+        if (entry := look_up(self._by_name, name)) is None or entry.problem:
+            installed = [entry.name for entry in self.scan()]
+            if (entry := look_up(self._by_name, name)) is None:
+                raise unknown_model(name, installed)
         return entry
 
     def servable(self, name: str) -> Entry:
@@ -101,9 +100,9 @@ class Catalogue:
         if not self.has_language(code):
             self.scan()
         if (entry := self._by_language.get(code)) is None:
+            step = f"run `udserve install {code}`" if code in shipped_by_name() else "name a model"
             raise UnknownModelError(
-                f"the language seems to be {code}, and no model for it is installed; "
-                "install one, or name a model"
+                f"the language seems to be {code}, and no model for it is installed; {step}"
             )
         return entry.servable()
 
@@ -112,18 +111,21 @@ class Catalogue:
             self.scan()
         return self
 
-    def _folders(self) -> list[Path]:
-        return [BUNDLED_MODEL, *self._folder.glob("[!.]*")]
+    def _folders(self) -> Iterator[Path]:
+        """Of two with one name, the earlier counts."""
+        yield from self._folder.glob("[!.]*")
+        yield BUNDLED_MODEL
+        yield from user_models().glob("[!.]*")
 
-    def _look_up(self, name: str) -> Entry | None:
-        if entry := self._by_name.get(name) or self._by_name.get(_RELEASE.sub("", name)):
-            return entry
-        tag = _LANGUAGE_TAG.fullmatch(name)  # such as pt-BR or zh-Hans
-        return self._by_name.get(tag[1].lower()) if tag else None
+
+def user_models() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("udserve", appauthor=False) / "models"
 
 
 def not_built(name: str) -> ModelError:
-    return ModelError(f"model {name} is not built yet; run `udserve-train export {name}`")
+    return ModelError(f"model {name} is not built yet; run `udserve install {name}`")
 
 
 def _stamp(folder: Path) -> _Stamp:

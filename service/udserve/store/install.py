@@ -12,6 +12,7 @@ from udserve.store.manifest import (
     BUILD,
     CARD,
     CURVE,
+    EMBEDDINGS,
     ERRORS,
     GRAPH_FILES,
     MANIFEST,
@@ -19,36 +20,27 @@ from udserve.store.manifest import (
     Manifest,
     verify,
 )
+from udserve.store.sources import fetched
 
-_HUB = "hf:"
 _GRAPHS = [f"{name}.{kind}" for name in ("segmenter", "parser", "labeller") for kind in GRAPH_FILES]
 
 
-def install(name: str, source: str, models: Path) -> Manifest:
-    """`source` is a checkout, a folder of models, or `hf:OWNER/REPOSITORY` laid out like either."""
+def install(name: str, source: str, models: Path, digest: str | None = None) -> Manifest:
+    """With a `digest`, the source's model has to be that very one."""
     if name != Path(name).name or name.startswith("."):
         raise InputError(f"{name!r} is not the name of a model's folder")
-    places = [name, f"models/{name}"]
-    root = _download(source.removeprefix(_HUB), places) if source.startswith(_HUB) else Path(source)
-    origin = next((root / place for place in places if (root / place / MANIFEST).is_file()), None)
-    if origin is None:
-        raise InputError(f"{source} has no {name}/{MANIFEST} or models/{name}/{MANIFEST}")
-    manifest = Manifest.read(origin)
-    with staged(models / name) as folder:
+    with fetched(name, source) as origin, staged(models / name) as folder:
+        manifest = Manifest.read(origin)
+        if digest not in (None, manifest.digest()):
+            raise InputError(
+                f"the {name} in {source} is not this release's; "
+                "install udserve again from there, or name that place with --from"
+            )
         for path in origin.iterdir():
             if path.name in (MANIFEST, CARD, *manifest.checksums):
                 shutil.copyfile(path, folder / path.name)
         verify(folder, manifest.checksums)
     return manifest
-
-
-def _download(repository: str, places: list[str]) -> Path:
-    from huggingface_hub import snapshot_download
-
-    try:
-        return Path(snapshot_download(repository, allow_patterns=[f"{each}/*" for each in places]))
-    except Exception as error:  # those of its HTTP client share no narrower base with its own
-        raise InputError(f"cannot download {repository}: {error}") from None
 
 
 def check_replaceable(folder: Path) -> None:
@@ -60,7 +52,7 @@ def check_replaceable(folder: Path) -> None:
     except ModelError:
         raise InputError(f"{folder} is not a model folder, so it will not be replaced") from None
     if ADAPTERS in ours:  # an interrupted build leaves its files unlisted
-        ours |= {BUILD, TOKENIZER, *_GRAPHS}
+        ours |= {BUILD, EMBEDDINGS, TOKENIZER, *_GRAPHS}
     if others := [path.name for path in paths if path.name not in ours or not path.is_file()]:
         raise InputError(
             f"{folder} will not be replaced, because it holds files that are not the model's: "

@@ -15,7 +15,7 @@ CARD = "README.md"
 CURVE, ERRORS = "learning-curve.svg", "errors.md"  # the reports of a training run
 GRAPH_FILES = ("weights", "int8.onnx", "float.onnx")  # after the name of each graph
 ADAPTERS = "adapters.safetensors"
-TOKENIZER = "tokenizer.json"
+TOKENIZER, EMBEDDINGS = "tokenizer.json", "embeddings.weights"  # of the base
 BUILD = "build.json"  # checksums of the adapters, and of the files that were built from them
 
 
@@ -77,7 +77,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         return hashlib.sha256(str(sorted(self.checksums.items())).encode()).hexdigest()
 
     def built_files(self, folder: Path) -> dict[str, str] | None:
-        """Checksums of what `udserve-train export` adds; None if that is still to be run."""
+        """Checksums of what building adds; None if that is still to be done."""
         if ADAPTERS not in self.checksums:
             return {}
         built = read_build(folder)

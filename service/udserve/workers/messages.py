@@ -8,6 +8,7 @@ from udserve.formats.fragments import Fragment
 from udserve.pipeline.tally import Tally
 
 HEADER_SIZE = 8
+MEMORY_BUDGET = 4_000_000_000  # bytes of models, unless a setting says otherwise
 Result = list[Fragment] | UdserveError
 
 
@@ -17,6 +18,7 @@ class Report(NamedTuple):
     results: list[Result]
     tally: Tally
     loaded_models: list[str]
+    has_room: bool
 
 
 def frame(message: object) -> bytes:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from udserve.inference.devices import Device
 from udserve.pipeline.model import Model
+from udserve.workers.messages import MEMORY_BUDGET
 
 logger = logging.getLogger("udserve")
-MEMORY_BUDGET = 4_000_000_000  # bytes, outside a server
 
 
 class ModelCache:
@@ -39,6 +39,12 @@ class ModelCache:
     def loaded(self) -> list[str]:
         with self._lock:
             return [folder.name for folder in self._models]
+
+    def has_room(self) -> bool:
+        """For one more like those that it holds."""
+        with self._lock:
+            count = len(self._models)
+            return self._memory() * (count + 1) <= self._memory_budget * count
 
     def _memory(self) -> int:
         return sum(model.memory for model in self._models.values())

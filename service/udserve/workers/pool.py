@@ -13,7 +13,7 @@ from typing import Self
 from udserve.formats.fragments import Fragment
 from udserve.inference.devices import Device
 from udserve.pipeline.jobs import Job
-from udserve.workers.job_queue import JobQueue
+from udserve.workers.job_queue import Holdings, JobQueue
 from udserve.workers.supervisor import Supervisor, WorkerSettings
 
 _SHORT_JOB = 2_000  # characters
@@ -25,8 +25,12 @@ class Pool:
 
     def __init__(self, devices: Sequence[Device], settings: WorkerSettings) -> None:
         share = settings._replace(memory_budget=settings.memory_budget // len(devices))
-        self._queues = [JobQueue(len(devices)) for _ in range(3)]
-        self.workers = [Supervisor(device, self._queues, share) for device in devices]
+        holdings = [Holdings() for _ in devices]
+        self._queues = [JobQueue(holdings) for _ in range(3)]
+        self.workers = [
+            Supervisor(device, self._queues, share, own)
+            for device, own in zip(devices, holdings, strict=True)
+        ]
         self._tasks: list[asyncio.Task[None]] = []
 
     async def __aenter__(self) -> Self:

@@ -16,9 +16,9 @@ from udserve.errors import UdserveError, WorkerError
 from udserve.inference.devices import Device
 from udserve.pipeline.jobs import Job
 from udserve.workers.interpreter import collect_rarely, switch_often
-from udserve.workers.job_queue import JobQueue
+from udserve.workers.job_queue import Holdings, JobQueue
 from udserve.workers.logs import configure_logging
-from udserve.workers.messages import HEADER_SIZE, Report, Result, frame
+from udserve.workers.messages import HEADER_SIZE, MEMORY_BUDGET, Report, Result, frame
 
 _PULSE, _SILENCE = 0.5, 10.0  # seconds between pings, and without an answer to one
 _RESTART_DELAY = 0.2
@@ -26,7 +26,7 @@ logger = logging.getLogger("udserve")
 
 
 class WorkerSettings(NamedTuple):
-    memory_budget: int = 4_000_000_000
+    memory_budget: int = MEMORY_BUDGET
     stuck_after: float | None = None  # seconds on one batch, after which the worker is replaced
     warm_up: Sequence[Job] = ()
     observe: Callable[[Report], None] = lambda _: None
@@ -59,13 +59,17 @@ class Supervisor:
     """The worker has a lane for each queue, and one more on which it is pinged."""
 
     def __init__(
-        self, device: Device, queues: Sequence[JobQueue], settings: WorkerSettings
+        self,
+        device: Device,
+        queues: Sequence[JobQueue],
+        settings: WorkerSettings,
+        holdings: Holdings,
     ) -> None:
         self._device, self._queues, self._settings = device, queues, settings
         self._pings: _Lane | None = None
         self._down = False
         self.warm = False
-        self.loaded_models: list[str] = []
+        self.holdings = holdings
 
     @property
     def healthy(self) -> bool:
@@ -79,7 +83,8 @@ class Supervisor:
             except* (EOFError, OSError) as failure:
                 stuck = failure.subgroup(TimeoutError)
                 logger.error("a worker %s; starting another", "is stuck" if stuck else "died")
-            self._down, self.warm, self._pings, self.loaded_models = True, False, None, []
+            self._down, self.warm, self._pings = True, False, None
+            self.holdings.models, self.holdings.has_room = set(), False
             await asyncio.sleep(_RESTART_DELAY)
 
     async def _run_process(self) -> None:
@@ -110,14 +115,18 @@ class Supervisor:
                 self._pings = pings
                 while True:
                     await asyncio.sleep(_PULSE)
-                    self.loaded_models = (await pings.ask([])).loaded_models
+                    await pings.ask([])
 
     async def _warm_up(self, lane: _Lane) -> None:
         report = await lane.ask(self._settings.warm_up)
         errors = [result for result in report.results if isinstance(result, UdserveError)]
         for error in errors:
             logger.error("cannot preload: %s", error)
-        self._down, self.warm, self.loaded_models = False, not errors, report.loaded_models
+        self._down, self.warm = False, not errors
+        self._note(report)
+
+    def _note(self, report: Report) -> None:
+        self.holdings.models, self.holdings.has_room = set(report.loaded_models), report.has_room
 
     async def _watch(self, lanes: Sequence[_Lane]) -> None:
         while limit := self._settings.stuck_after:
@@ -126,11 +135,12 @@ class Supervisor:
                 raise TimeoutError
 
     async def _feed(self, lane: _Lane, queue: JobQueue) -> None:
-        while batch := await queue.take():
+        while batch := await queue.take(self.holdings):
             results: Sequence[Result] = [WorkerError("a worker stopped; try again")] * len(batch)
             try:
                 report = await lane.ask([ticket.job for ticket in batch])
-                results, self.loaded_models = report.results, report.loaded_models
+                results = report.results
+                self._note(report)
                 self._settings.observe(report)
             finally:
                 queue.finish(batch)

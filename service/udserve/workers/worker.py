@@ -48,7 +48,9 @@ def _run(jobs: list[Job], models: ModelCache) -> Report:
     for indices in groups.values():
         outcomes = _run_group([jobs[index] for index in indices], models, tally)
         results.update(zip(indices, outcomes, strict=True))
-    return Report([results[index] for index in range(len(jobs))], tally, models.loaded())
+    return Report(
+        [results[index] for index in range(len(jobs))], tally, models.loaded(), models.has_room()
+    )
 
 
 def _run_group(jobs: list[Job], models: ModelCache, tally: Tally) -> Sequence[Result]:

@@ -3,12 +3,12 @@
 `transformers` takes seconds to import, and a recipe with no pretrained part can do without it.
 """
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
 from tokenizers import Tokenizer
 
+from udserve.building.base import base_checksum, check_pin
 from udserve.errors import InputError
 from udserve_trainer.recipe.model import Recipe
 from udserve_trainer.recipe.networks import NetworkRecipe
@@ -40,11 +40,8 @@ def load_encoder(recipe: NetworkRecipe) -> Any:
     """The recipe's transformer, checked against its pin. Adapters fit no other weights."""
     name, revision = str(recipe.transformer), recipe.transformer_revision
     model = load_transformer(name, revision)
-    if recipe.transformer_checksum not in (None, found := _checksum(model, name, revision)):
-        raise InputError(
-            f"{name} is not the transformer that this model was trained on: "
-            f"its checksum is {found}, not {recipe.transformer_checksum}"
-        )
+    if recipe.transformer_checksum:
+        check_pin(name, recipe.transformer_checksum, _checksum(model, name, revision))
     return model
 
 
@@ -76,11 +73,8 @@ def _revision(name: str, wanted: str | None) -> str | None:
 
 
 def _checksum(model: Any, name: str, revision: str | None) -> str:
-    """Of the float32 tensors and the vocabulary, so the files' format and names do not count."""
     tensors = (weight.detach().contiguous().numpy() for weight in model.parameters())
-    digests = sorted(hashlib.sha256(tensor).digest() for tensor in tensors)
-    pieces = sorted(load_tokenizer(name, revision).get_vocab().items())
-    return hashlib.sha256(b"".join(digests) + ascii(pieces).encode()).hexdigest()
+    return base_checksum(tensors, load_tokenizer(name, revision).get_vocab())
 
 
 def _load(loader: str, name: str, **options: Any) -> Any:

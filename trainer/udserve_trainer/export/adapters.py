@@ -1,29 +1,26 @@
-"""A transformer model travels as its adapters and heads, and is built where it is used."""
+"""Stores a transformer model's adapters, and builds it on any base that `transformers` reads."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import torch
 from safetensors.numpy import save
 
+from udserve.building import nibbles
+from udserve.building.graph import TABLE_LEVELS, quantize
+from udserve.building.large import SCALES, STEPS, building
 from udserve.errors import InputError
 from udserve.store.manifest import (
     ADAPTERS,
-    BUILD,
-    GRAPH_FILES,
-    TOKENIZER,
     Manifest,
-    checksum,
     verify,
 )
 from udserve.store.vocabularies import Vocabularies
 from udserve_trainer.data.pretrained import load_tokenizer
-from udserve_trainer.export import nibbles
-from udserve_trainer.export.graph import TABLE_LEVELS, array, quantize
+from udserve_trainer.export.arrays import array
 from udserve_trainer.export.parser import export_parser
-from udserve_trainer.export.restore import SCALES, STEPS, restore
+from udserve_trainer.export.restore import restore
 from udserve_trainer.export.segmenter import export_segmenter
 from udserve_trainer.networks.kinds import Network
 from udserve_trainer.networks.layers import trained_weights
@@ -61,16 +58,10 @@ def build_from_adapters(folder: Path) -> None:
 
     parser = make_parser(recipe.parser, vocabularies.labels, len(vocabularies.parser_words))
     restore(parser, folder)
-    (folder / BUILD).unlink(missing_ok=True)
-    export_parser(parser, folder)
-    built = ["parser", "labeller"]
-    if recipe.segmenter.transformer:
-        segmenter = make_segmenter(recipe.segmenter, 1, len(vocabularies.segmenter_words))
-        restore(segmenter, folder)
-        export_segmenter(segmenter, folder)
-        built.append("segmenter")
     tokenizer = load_tokenizer(recipe.parser.transformer, recipe.parser.transformer_revision)
-    tokenizer.save(str(folder / TOKENIZER))
-    names = [*(f"{graph}.{kind}" for graph in built for kind in GRAPH_FILES), TOKENIZER, ADAPTERS]
-    checksums = {name: checksum(folder / name) for name in names}
-    (folder / BUILD).write_bytes(msgspec.json.encode(checksums))
+    with building(folder, tokenizer):
+        export_parser(parser, folder)
+        if recipe.segmenter.transformer:
+            segmenter = make_segmenter(recipe.segmenter, 1, len(vocabularies.segmenter_words))
+            restore(segmenter, folder)
+            export_segmenter(segmenter, folder)

@@ -3,9 +3,11 @@
 import torch
 from torch import nn
 
+from udserve.building import heads, transformer
+from udserve.building.graph import Array, Graph
 from udserve.inference.letters import LETTER
-from udserve_trainer.export import recurrent, transformer
-from udserve_trainer.export.graph import Array, Graph, array, weights_of
+from udserve_trainer.export import recurrent
+from udserve_trainer.export.arrays import array, arrays_of
 from udserve_trainer.export.recurrent import Grid
 from udserve_trainer.networks.embedding import WordEmbedding
 from udserve_trainer.networks.recurrent import Recurrent
@@ -14,29 +16,29 @@ from udserve_trainer.paper.embedding import LetterEmbedding
 
 
 def embed(graph: Graph, embedding: WordEmbedding, columns: int) -> str:
-    features = graph.input("features", "items", columns)
-    table = array(embedding.word_vectors(torch.arange(len(embedding.words))))
-    words = graph.look_up(table, graph.op("Gather", features, 0, axis=1))
+    words = array(embedding.word_vectors(torch.arange(len(embedding.words))))
+    spellings = array(embedding.spellings)
     if isinstance(embedding, LetterEmbedding):
-        spellings = _read_letters(graph, embedding.speller, array(embedding.spellings))
-    else:
-        rows = graph.op("Slice", features, [1], [columns], [1])
-        spellings = [graph.look_up(array(embedding.spellings), rows, summed=columns - 1)]
-    return graph.op("Tanh", graph.op("Concat", words, *spellings, axis=1))
+        speller = embedding.speller
+        return heads.embed(
+            graph, words, columns, lambda _: _read_letters(graph, speller, spellings)
+        )
+    return heads.embed_affixes(graph, words, spellings, columns)
 
 
 def encode(graph: Graph, encoder: AdaptedTransformer | Recurrent, vectors: str) -> str:
     if isinstance(encoder, Recurrent):
         return recurrent.encode(graph, encoder, vectors, Grid.declare(graph))
-    return transformer.encode(graph, encoder)
+    return transformer.encode(graph, arrays_of(encoder), encoder.model.config.to_dict())
 
 
-def read_states(graph: Graph, encoder: nn.Module, states: str, layer: nn.Module) -> str:
-    """A linear layer over an encoder's output."""
-    matrix, bias = weights_of(layer)
-    if isinstance(encoder, Recurrent) and encoder.cell == "lstm":
-        return graph.bounded_affine(states, encoder.bound, recurrent.spread_rows(matrix), bias)
-    return graph.affine(states, matrix, bias)
+def reader(graph: Graph, encoder: nn.Module, states: str) -> heads.Read:
+    def read(matrix: Array, bias: Array) -> str:
+        if isinstance(encoder, Recurrent) and encoder.cell == "lstm":
+            return graph.bounded_affine(states, encoder.bound, recurrent.spread_rows(matrix), bias)
+        return graph.affine(states, matrix, bias)
+
+    return read
 
 
 def _read_letters(graph: Graph, speller: Recurrent, table: Array) -> list[str]:

@@ -2,14 +2,14 @@
 
 import numpy as np
 import torch
-from torch import nn
 
 from udserve.analysis.arcs import DISTANCE_CLASSES
+from udserve.building.graph import Graph
+from udserve.building.heads import Read, role_vectors, split, tag_scores
 from udserve.inference.features import FEATURE_COUNT
 from udserve_trainer.export import recurrent
-from udserve_trainer.export.encoders import embed, encode, read_states
-from udserve_trainer.export.graph import Graph, array, weights_of
-from udserve_trainer.export.heads import role_vectors, split, tag_scores
+from udserve_trainer.export.arrays import array, arrays_of, weights_of
+from udserve_trainer.export.encoders import embed, encode, reader
 from udserve_trainer.export.recurrent import Grid
 from udserve_trainer.networks.recurrent import Recurrent
 from udserve_trainer.paper.parser import PaperParserNetwork
@@ -21,26 +21,25 @@ def outputs(network: PaperParserNetwork, graph: Graph) -> list[str]:
     tagging = states = encode(graph, network.encoder, vectors)
     if network.tagger_layers is not None:
         tagging = recurrent.encode(graph, network.tagger_layers, states, Grid.declare(graph))
-    source = network.tagger_layers or network.encoder
+    read = reader(graph, network.tagger_layers or network.encoder, tagging)
     if network.tag_heads is None:
-        tags = tag_scores(network, graph, source, tagging, vectors)
+        tags = tag_scores(graph, arrays_of(network), read, vectors)
     else:
-        tags = _residual_heads(network.tag_heads, graph, source, tagging, vectors)
+        tags = _residual_heads(network.tag_heads, graph, read, vectors)
     if network.parser_layers is not None:
         states = _parser_states(network, network.parser_layers, graph, states, tags)
-    roles = role_vectors(network, graph, network.parser_layers or network.encoder, states)
+    read = reader(graph, network.parser_layers or network.encoder, states)
+    roles = role_vectors(graph, arrays_of(network), read)
     return [tags, *(roles if network.root is None else _without_roots(graph, roles))]
 
 
-def _residual_heads(
-    heads: ResidualHeads, graph: Graph, source: nn.Module, states: str, vectors: str
-) -> str:
+def _residual_heads(heads: ResidualHeads, graph: Graph, read: Read, vectors: str) -> str:
     scores = []
     for hidden, output in zip(heads.hidden, heads.outputs, strict=True):
         matrix, bias = weights_of(output)  # it reads a sum, so it can read each term on its own
-        update = graph.op("Tanh", read_states(graph, source, states, hidden))
+        update = graph.op("Tanh", read(*weights_of(hidden)))
         update = graph.bounded_affine(update, 1.0, matrix, np.zeros_like(bias))
-        scores.append(graph.op("Add", read_states(graph, source, states, output), update))
+        scores.append(graph.op("Add", read(matrix, bias), update))
     if heads.link is not None:
         spelling = graph.op("Slice", vectors, [-heads.link.in_features], [1 << 30], [1])
         link = graph.bounded_affine(spelling, 1.0, *weights_of(heads.link))

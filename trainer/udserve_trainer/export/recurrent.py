@@ -13,7 +13,8 @@ import torch
 from onnx import TensorProto
 from torch import Tensor, nn
 
-from udserve_trainer.export.graph import MATRIX_LEVELS, Array, Graph, array, quantize, weights_of
+from udserve.building.graph import MATRIX_LEVELS, Array, Graph, quantize
+from udserve_trainer.export.arrays import array, weights_of
 from udserve_trainer.networks.recurrent import CEILING, FeedForward, Recurrent
 
 _PINS = np.array([1, -1], np.float32)

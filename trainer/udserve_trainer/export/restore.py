@@ -6,20 +6,19 @@ from pathlib import Path
 import onnx
 import torch
 from onnx import numpy_helper
-from safetensors.numpy import load_file
 from torch import nn
 
-from udserve.store.manifest import ADAPTERS
-from udserve_trainer.export import nibbles, recurrent
-from udserve_trainer.export.graph import Array
+from udserve.building import nibbles
+from udserve.building.graph import Array
+from udserve.building.large import read_adapters
+from udserve_trainer.export import recurrent
 from udserve_trainer.networks.parser import ParserNetwork
 from udserve_trainer.networks.recurrent import Recurrent
 from udserve_trainer.networks.segmenter import SegmenterNetwork
 
-SCALES, STEPS = ".scales", ".steps"
 # Of no use after training: the segmenter's tagger, whose classes are not recorded, and the one
 # vector that older models have for all their helpers.
-_UNUSED = ".tagger.weight", ".tagger.bias", ".treebank.helpers"
+_UNUSED = "tagger.weight", "tagger.bias", ".treebank.helpers"
 
 
 def restore(network: ParserNetwork | SegmenterNetwork, folder: Path) -> None:
@@ -32,19 +31,9 @@ def restore(network: ParserNetwork | SegmenterNetwork, folder: Path) -> None:
 
 
 def _from_adapters(network: ParserNetwork | SegmenterNetwork, folder: Path) -> None:
-    arrays, prefix = load_file(folder / ADAPTERS), f"{network.name}."
-    weights = {
-        name.removeprefix(prefix): torch.as_tensor(_decoded(arrays, name)).float()
-        for name in arrays
-        if name.startswith(prefix) and not name.endswith((SCALES, STEPS, *_UNUSED))
-    }
+    stored = read_adapters(folder).under(network.name).items()
+    weights = {name: torch.as_tensor(own) for name, own in stored if not name.endswith(_UNUSED)}
     network.load_state_dict(network.state_dict() | weights)
-
-
-def _decoded(arrays: dict[str, Array], name: str) -> Array:
-    if name + STEPS in arrays:
-        return nibbles.unpack(arrays[name], arrays[name + STEPS], arrays[name + SCALES])
-    return arrays[name] * arrays[name + SCALES] if name + SCALES in arrays else arrays[name]
 
 
 @torch.no_grad()

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from udserve.arrays import Floats
+from udserve.building.transformer import smoothing
 from udserve.inference.jit import simd_kernel
 from udserve_trainer.networks.layers import has_bf16
 
@@ -20,20 +21,13 @@ def wants_int8(device: torch.device) -> bool:
     return device.type == "cpu" and is_x86 and not has_bf16(device)
 
 
-def smoothing(spread: Tensor, matrix: Tensor) -> Tensor:
-    """[inputs] how much of each channel's range moves into the [outputs, inputs] weights.
-
-    A few channels are tens of times larger than the rest (SmoothQuant, Xiao et al. 2023).
-    """
-    return (spread / matrix.square().mean(dim=0).sqrt()).sqrt()
-
-
 class FrozenInt8:
     """`centre` and `spread` describe the usual input."""
 
     def __init__(self, layer: nn.Linear, centre: Tensor, spread: Tensor) -> None:
         weight, rows = layer.weight, layer.weight.square().mean(dim=1).sqrt()
-        self.ahead = _Product(weight, layer.bias, centre, smoothing(spread, weight))
+        divisors = torch.from_numpy(smoothing(spread.numpy(), weight.numpy().T))
+        self.ahead = _Product(weight, layer.bias, centre, divisors)
         self.back = _Product(weight.T, torch.zeros_like(centre), 0 * rows, 1 / rows.sqrt())
 
     def __call__(self, inputs: Tensor) -> Tensor:

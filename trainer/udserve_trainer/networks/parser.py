@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, leaky_relu
 
 from udserve.analysis.arcs import DISTANCE_CLASS, DISTANCE_CLASSES, FARTHEST
+from udserve.building.heads import LEAK
 from udserve.store.vocabularies import Labels
 from udserve_trainer.data.parser_examples import IGNORED, SHORTLISTED
 from udserve_trainer.networks.embedding import WordEmbedding
@@ -14,7 +15,6 @@ from udserve_trainer.networks.layers import Batch, Dropout
 from udserve_trainer.networks.transformer import make_encoder
 from udserve_trainer.recipe.networks import ParserRecipe
 
-LEAK = 0.1
 _HEAD = 4  # among the targets
 _TEMPERATURE = 2.0
 

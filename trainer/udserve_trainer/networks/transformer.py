@@ -35,9 +35,6 @@ class Adapted(nn.Module):
         """Autocast would convert a frozen weight again at every step."""
         return self.base.weight.bfloat16()
 
-    def merged_weight(self) -> Tensor:
-        return self.base.weight + self.up @ self.down
-
     def forward(self, inputs: Tensor) -> Tensor:
         flat = inputs.flatten(0, -2)
         weight = self.base.weight

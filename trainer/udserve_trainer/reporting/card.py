@@ -52,7 +52,7 @@ def write_card(folder: Path, manifest: Manifest) -> None:
     if recipe.universal:
         lines.append("- It predicts only UPOS, universal features and universal relations")
     if ADAPTERS in manifest.checksums:
-        lines.append(f"- Build it before use: `udserve-train export {folder.name}`")
+        lines.append(f"- Build it before use: `udserve install {folder.name}`")
     if manifest.scores:
         method = "F1 by the official CoNLL 2018 scorer, for the exported model in int8."
         lines += ["", "## Scores", "", method, "", score_table(manifest.scores)]

@@ -8,9 +8,10 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
-from torch import Tensor, nn
 
-from udserve_trainer.export import nibbles
+from udserve.building import nibbles
+from udserve.store.files import draft_of
+from udserve.store.manifest import EMBEDDINGS
 
 Array = NDArray[Any]
 _OPSET, _IR_VERSION = 20, 9
@@ -21,12 +22,18 @@ MATRIX_LEVELS = 64
 TABLE_LEVELS = 127
 
 
-def array(tensor: Tensor) -> Array:
-    return tensor.detach().cpu().numpy()
+class Weights(dict[str, Array]):
+    """By PyTorch's names for them."""
 
+    def under(self, prefix: str) -> Weights:
+        start = len(prefix) + 1
+        return Weights(
+            {name[start:]: own for name, own in self.items() if name.startswith(f"{prefix}.")}
+        )
 
-def weights_of(layer: nn.Module) -> tuple[Array, Array]:
-    return array(layer.get_parameter("weight")).T, array(layer.get_parameter("bias"))
+    def layer(self, name: str) -> tuple[Array, Array]:
+        """[inputs, outputs] and [outputs]"""
+        return self[f"{name}.weight"].T, self[f"{name}.bias"]
 
 
 def quantize(weights: Array, axis: int, levels: int) -> tuple[Array, Array]:
@@ -55,6 +62,7 @@ class Graph:
     def __init__(self, weights: WeightFile, int8: bool, table_bits: int) -> None:
         self.int8, self._table_bits = int8, table_bits
         self._weights = weights
+        self.embeddings: Array | None = None
         self._proto = onnx.GraphProto(name="udserve")
 
     def input(self, name: str, *axes: str | int, floats: bool = False) -> str:
@@ -73,6 +81,13 @@ class Graph:
         name = f"v{len(self._proto.node)}"
         inputs = [value if isinstance(value, str) else self._constant(value) for value in operands]
         self._proto.node.append(helper.make_node(kind, inputs, [name], **options))
+        return name
+
+    def shared_table(self, table: Array) -> str:
+        """A transformer's embeddings have a file of their own, which its models can share."""
+        self.embeddings, name = table, f"c{len(self._proto.initializer)}"
+        tensor = TensorProto(name=name, data_type=TensorProto.INT8, dims=table.shape)
+        self._proto.initializer.append(_external(tensor, EMBEDDINGS, 0, table.nbytes))
         return name
 
     def to_float(self, value: str | Array) -> str:
@@ -136,13 +151,17 @@ class Graph:
         tensor = numpy_helper.from_array(values, f"c{len(self._proto.initializer)}")
         if values.nbytes > _INLINE_BYTES:
             offset = self._weights.offset_of(tensor.raw_data)
-            place = {"location": self._weights.name, "offset": offset, "length": values.nbytes}
-            tensor.ClearField("raw_data")
-            tensor.data_location = TensorProto.EXTERNAL
-            for key, setting in place.items():
-                tensor.external_data.add(key=key, value=str(setting))
+            _external(tensor, self._weights.name, offset, values.nbytes)
         self._proto.initializer.append(tensor)
         return tensor.name
+
+
+def _external(tensor: TensorProto, file: str, offset: int, length: int) -> TensorProto:
+    tensor.ClearField("raw_data")
+    tensor.data_location = TensorProto.EXTERNAL
+    for key, setting in {"location": file, "offset": offset, "length": length}.items():
+        tensor.external_data.add(key=key, value=str(setting))
+    return tensor
 
 
 def write_graphs(folder: Path, name: str, build: Callable[[Graph], None], table_bits: int) -> None:
@@ -152,3 +171,6 @@ def write_graphs(folder: Path, name: str, build: Callable[[Graph], None], table_
         build(graph)
         (folder / f"{name}.{precision}.onnx").write_bytes(graph.serialize())
     (folder / weights.name).write_bytes(weights.data)
+    if graph.embeddings is not None:
+        with draft_of(folder / EMBEDDINGS) as draft:  # the old file may be another model's too
+            graph.embeddings.tofile(draft)

@@ -1,0 +1,1 @@
+"""ONNX graphs from weights, without PyTorch. The trainer exports through these too."""
