@@ -31,6 +31,7 @@ data: $(VENV)/.everything
 # Scores the models on their test sets, and rewrites their cards and docs/accuracy.md.
 evaluate: $(VENV)/.everything
 	$(BIN)/python benchmarks/accuracy.py --data $(DATA) $(MODELS)
+	$(BIN)/python benchmarks/ordinary_text.py --data $(DATA)
 
 # Lists the models for `udserve install`. Run it when one of them has changed.
 index: $(VENV)/.service

@@ -10,8 +10,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -23,8 +24,12 @@ import udserve
 from clients import UDSERVE, Request, Server, running_server
 from corpus import shuffled_paragraphs
 from udserve.formats.conllu import word_lines
+from udserve.formats.pieces import Piece
+from udserve.pipeline.languages import detect
+from udserve.store.catalogue import Catalogue
+from udserve_trainer.text_files import read_text
 
-_SIZES = {"10 kB": 10_000, "1 MB": 1_000_000}
+_SIZES = {"10 kB": 10_000, "500 kB": 500_000}
 _SENTENCES = 100_000
 _DICTIONARY = {
     "tokens": [f"{first}-{number}/x" for first in "abcdefghij" for number in range(50)],
@@ -148,6 +153,21 @@ def many_texts(paragraphs: Iterable[str], peer: str) -> None:
         print(f"| `nlp.pipe` of {name} | {rate(count_words(texts), spent)} |")
 
 
+def detection(data: Path) -> None:
+    """On news, three sentences at a time, with the shipped languages installed."""
+    right: dict[bool, list[bool]] = {True: [], False: []}
+    is_installed = Catalogue().has_language
+    for path in sorted(data.glob("text/*/ntrex.txt.xz")):
+        language, lines = path.parent.name, read_text(path).splitlines()[:300]
+        for paragraph in batched(lines, 3, strict=False):
+            found = detect(Piece(" ".join(paragraph)), is_installed)
+            own = is_installed(language)
+            right[own].append(found == language if own else bool(found) and not is_installed(found))
+    print("\n| Paragraphs of news | Count | Share |\n|---|--:|--:|")
+    for own, name in ((True, "Given their own model"), (False, "Refused, for lack of one")):
+        print(f"| {name} | {len(right[own]):,} | {fmean(right[own]):.1%} |")
+
+
 def count_words(texts: list[str]) -> int:
     return sum(map(len, udserve.load()("\n\n".join(texts), tagger=False, parser=False)))
 
@@ -165,6 +185,7 @@ def main() -> None:
     paragraphs = iter(shuffled_paragraphs(arguments.data))
     features(paragraphs)
     many_texts(paragraphs, arguments.spacy_model)
+    detection(arguments.data)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from udserve.options import Keywords, Options, string
 from udserve.pipeline.device_choice import choose_devices
 from udserve.pipeline.routing import AUTO, Router
 from udserve.sentence import Sentence
-from udserve.store.catalogue import DEFAULT_MODEL, Catalogue
+from udserve.store.catalogue import BUNDLED_MODEL, DEFAULT_MODEL, Catalogue
 from udserve.text.decoding import CHUNK_SIZE, chunks_of, encodable
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Parser:
         from udserve.workers.model_cache import ModelCache
 
         self._router, self._cache = Router(Catalogue(models), name), ModelCache(device)
-        self.name, self._settings = self._router.name, (models and models.absolute(), device)
+        self.name, self._device = self._router.name, device
         manifest = None if self.name == AUTO else self._router.usual.manifest
         self.language = manifest and manifest.language
         self._digest = manifest and self._cache.get(self._router.usual.folder).digest
@@ -99,8 +99,11 @@ class Parser:
         return map(bytes.decode, write(writer, self._fragments(_documents(source, options), asked)))
 
     def __reduce__(self) -> tuple[Callable[..., Parser], tuple[object, ...]]:
-        models, device = self._settings
-        return _unpickled, (self.name, models, self._digest, device)
+        folder, usual = self._router.catalogue.folder, self._router.usual.folder
+        # The bundled model and the user's own are found wherever another machine has them.
+        is_needed = folder.is_dir() if self.name == AUTO else usual.parent == folder
+        models = folder if is_needed and folder != BUNDLED_MODEL.parent else None
+        return _unpickled, (self.name, models, self._digest, self._device)
 
     def _pieces(self, documents: Iterable[Document], options: Keywords) -> _Pieces:
         from udserve.pipeline.steps import stream_pieces

@@ -116,6 +116,7 @@ def test_json_keeps_paragraphs_ids_comments_and_misc(server):
     [
         ({"text": "Hi", "meta": [1]}, "meta: must be an object"),
         ({"documents": [{"text": "Hi", "meta": {"a": "x" * 20_000}}]}, "meta is over 16,384"),
+        ({"text": "Hi", "meta": {"a": "x" * 3_000}, "output": "tsv"}, "only 2,048 bytes"),
         ({"documents": [], "meta": {}}, "meta belongs to each"),
         ({"text": "Hi", "output": "parquet"}, "--out-dir"),
     ],

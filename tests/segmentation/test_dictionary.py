@@ -8,7 +8,7 @@ from invariants import assert_offsets_slice, assert_valid
 from samples import awkward_text
 from servers import udserve_command
 
-TOML = """\ufeffabbreviations = ["Sched.", "op. cit."]
+TOML = """\ufeffabbreviations = ["Sched", "op. cit."]
 tokens = ["IL-6/R", "don't", "New York"]
 [multiwords]
 gotcha = "got you"

@@ -5,6 +5,7 @@ import pytest
 import udserve
 from udserve.inference.devices import CPU
 from udserve.store.catalogue import BUNDLED_MODEL, Catalogue
+from udserve.store.index import INDEX, spell_index
 from udserve.store.manifest import Manifest
 from udserve.workers.model_cache import ModelCache
 

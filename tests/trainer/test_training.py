@@ -73,7 +73,8 @@ def test_a_transformer_is_built_from_its_adapters_and_teaches_a_bilstm(tmp_path,
     mine = tmp_path / "mine"
     shutil.copytree(folder, models / "yy_toy-large")
     arguments = "install", "xx_toy-large", "yy_toy-large", "--from", models, "--models", mine
-    without_torch = "import sys; sys.modules['torch'] = None; import udserve.__main__"
+    without_torch = "import sys; sys.modules['torch'] = None\n"
+    without_torch += "import udserve.cli.commands as c; c.main()"
     subprocess.run([sys.executable, "-c", without_torch, *arguments], check=True)
     assert_learnt(parsed("xx_toy-large", mine), analysis(before))
     assert Path.samefile(*mine.glob("*/embeddings.weights"))

@@ -44,7 +44,7 @@ def packed_tables(tables: object, origin: str = "dictionary: ") -> bytes:
         given = msgspec.convert(dict(tables) if isinstance(tables, Mapping) else tables, Dictionary)
         return msgspec.json.encode(
             Dictionary(
-                list(map(_entry, given.abbreviations)),
+                [each + "." * each[-1].isalnum() for each in map(_entry, given.abbreviations)],
                 list(map(_entry, given.tokens)),
                 dict(map(_multiword, given.multiwords.items())),
                 {_entry(form): _lemmas(lemmas) for form, lemmas in given.lemmas.items()},

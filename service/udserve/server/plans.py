@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, NamedTuple
 
+from udserve.errors import InputError
 from udserve.formats.columns import Columns
+from udserve.formats.documents import Document
 from udserve.formats.fragments import Heading, Writer
 from udserve.formats.writers import OUTPUTS, TABLES
 from udserve.options import Options
@@ -16,6 +18,8 @@ from udserve.server.requests import Submission
 from udserve.server.settings import Settings
 from udserve.server.udpipe import Envelope, udpipe_options
 from udserve.store.catalogue import DEFAULT_MODEL, Catalogue
+
+_LONGEST_TABLE_META = 2_048
 
 
 class SpooledJobs:
@@ -63,7 +67,7 @@ def make_plan(
 
     columns, documents = Columns(), submission.documents
     if options.output in TABLES:
-        documents = map(columns.noting, documents)
+        documents = map(columns.noting, map(_fit_for_every_row, documents))
     made = map(_faultless, router.jobs(options, documents))
     jobs: Iterable[Job] = SpooledJobs(made, spool) if spool else list(made)
 
@@ -82,6 +86,15 @@ def checks(jobs: Iterable[Job]) -> Iterator[Job]:
     for job in jobs:
         if job.options.tokenizer.presegmented or any(p.format != "text" for p in job.pieces):
             yield job._replace(check_only=True)
+
+
+def _fit_for_every_row(document: Document) -> Document:
+    if len(document.meta) > _LONGEST_TABLE_META:
+        raise InputError(
+            f"{document.origin}a table repeats meta in every row, "
+            f"so it may have only {_LONGEST_TABLE_META:,} bytes"
+        )
+    return document
 
 
 def _faultless(job: Job) -> Job:

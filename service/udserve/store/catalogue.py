@@ -48,7 +48,7 @@ class Catalogue:
     def __init__(self, folder: Path | None = None) -> None:
         if folder is not None and not folder.is_dir():
             raise InputError(f"the models folder {folder} does not exist")
-        self._folder = (folder or (Path("models") if _IN_WHEEL else _OWN_MODELS)).absolute()
+        self.folder = (folder or (Path("models") if _IN_WHEEL else _OWN_MODELS)).absolute()
         self._by_name: dict[str, Entry] = {}
         self._by_language: dict[str | None, Entry] = {}
         self._read: dict[Path, tuple[_Stamp, Entry]] = {}
@@ -113,7 +113,7 @@ class Catalogue:
 
     def _folders(self) -> Iterator[Path]:
         """Of two with one name, the earlier counts."""
-        yield from self._folder.glob("[!.]*")
+        yield from self.folder.glob("[!.]*")
         yield BUNDLED_MODEL
         yield from user_models().glob("[!.]*")
 

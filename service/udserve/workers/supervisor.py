@@ -144,8 +144,8 @@ class Supervisor:
                 self._settings.observe(report)
             finally:
                 queue.finish(batch)
-                for (*_, future), result in zip(batch, results, strict=True):
-                    if future.done():
+                for ticket, result in zip(batch, results, strict=True):
+                    if (future := ticket.future).done():
                         continue
                     if isinstance(result, UdserveError):
                         future.set_exception(result)

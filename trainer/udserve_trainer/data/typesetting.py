@@ -28,7 +28,7 @@ def vary(passage: Passage, careless: float, random: np.random.Generator) -> Pass
     """Hide the easy cues now and then, so that the network has to learn the others."""
     typing, casing, spacing, marks, framing = random.random(5)
     if spacing < _TYPESET and all(unit.space_after for unit in chain(*passage) if unit.ends_token):
-        passage = list(map(_typeset, passage))
+        passage = list(map(typeset, passage))
     if marks < _OTHER_MARKS:
         for sentence in passage:
             if others := _MARKS.get(sentence[-1].text):
@@ -55,7 +55,7 @@ def vary(passage: Passage, careless: float, random: np.random.Generator) -> Pass
     return passage
 
 
-def _typeset(sentence: list[Unit]) -> list[Unit]:
+def typeset(sentence: list[Unit]) -> list[Unit]:
     """Close up punctuation as writers do, for treebanks that have lost the original spacing."""
     result, quoted = [], False
     for unit, following in pairwise(sentence):
