@@ -26,7 +26,7 @@ PEERS = {
 PEERS_NAMES_FOR_METRICS = {"Sentences": "Sents", "Lemmas": "Lemma"}
 # The languages whose models learnt from their official training sets and no dev set, English aside.
 AVERAGED = ("fr_sequoia", "hu_szeged", "ko_gsd", "pt_bosque", "tr_imst", "vi_vtb")
-# Nothing in these languages was in the training data of `mul`.
+# None of these treebanks was in the training data of `mul` or `mul-large`.
 SURPRISES = {
     "el_gdt": "r2.15",
     "got_proiel": "r2.2",
@@ -50,8 +50,9 @@ the exported ones, in int8, run by the service's pipeline. The last column is fr
   Vietnamese alone makes the fast models' average look level with UDPipe 2. Its test set has a space
   before each punctuation mark, so its scores also say little about text as people type it.
 - The training set of ko_gsd repeats sentences of its test set. That flatters every system's row.
-- `mul` is scored on languages that it was not trained on. XLM-RoBERTa, which it builds on, saw
-  plain text in all of them but Gothic. It predicts no lemmas or XPOS, so ignore those scores.
+- `mul` is scored on languages that it was not trained on. `mul-large` saw no Gothic or Hungarian,
+  and other treebanks of the rest. XLM-RoBERTa, which both build on, saw plain text in all but
+  Gothic. They predict no lemmas or XPOS, so ignore those scores.
 
 """
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from udserve import InputError
-from udserve.server.plans import SpooledJobs, make_plan
+from udserve.server.plans import make_plan
 from udserve.server.requests import read_submission
 from udserve.server.settings import Settings
 from udserve.store.catalogue import Catalogue
@@ -43,7 +43,7 @@ def test_reading_takes_at_most_five_times_the_body(tmp_path, name):
     tracemalloc.start()
     with (tmp_path / "spool").open("w+b") as spool, suppress(InputError):
         submission = read_submission(b"", content_type, io.BytesIO(body))
-        SpooledJobs(make_plan(submission, "", catalogue, settings).jobs, spool)
+        make_plan(submission, "", catalogue, settings, spool)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 5 * len(body)

@@ -30,7 +30,7 @@ from udserve_trainer.export.segmenter import export_segmenter
 from udserve_trainer.networks.parser import ParserNetwork
 from udserve_trainer.networks.segmenter import SegmenterNetwork
 from udserve_trainer.recipe.licences import collect_sources
-from udserve_trainer.recipe.model import Recipe, Text
+from udserve_trainer.recipe.model import Distillation, Recipe, Text
 from udserve_trainer.recipe.networks import ParserRecipe
 from udserve_trainer.training.fine_tuning import Base
 from udserve_trainer.training.stages import Run, train_parser
@@ -42,7 +42,7 @@ ADAPTED = RECIPE.replace("layers = 2\n", "layers = 2\nadapter_learning_rate = 1e
 
 @pytest.mark.parametrize("name", ["en_ewt", "hu_szeged"])
 def test_a_shipped_model_comes_back_from_its_graphs(tmp_path, name):
-    folder, recipe, known, _ = Base.read(BUNDLED_MODEL.with_name(name), None)
+    folder, recipe, known, *_ = Base.read(BUNDLED_MODEL.with_name(name), None)
     parser = ParserNetwork(recipe.parser, known.labels, len(known.parser_words))
     segmenter = SegmenterNetwork(recipe.segmenter, 1, len(known.segmenter_words))
     shutil.copytree(folder, copy := tmp_path / name)
@@ -108,7 +108,8 @@ def test_interrupted_labelling_goes_on_after_the_last_whole_part(tmp_path, monke
     lines = [f"Dog number {number} barks." for number in range(10, 22)]
     (tmp_path / "plain.txt").write_text("\n\n".join(lines))
     texts = [Text(path="plain.txt", name="Toy text", licence="CC0", credit="Made up")]
-    arguments = Catalogue().find("en_ewt"), texts, tmp_path, tmp_path / "cache"
+    recipe = Distillation(teacher="en_ewt", text=texts)
+    arguments = Catalogue().find("en_ewt"), recipe, tmp_path, tmp_path / "cache"
     write, calls = distillation.label, []
 
     def fail_on_the_third(*given):

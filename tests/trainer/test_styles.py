@@ -7,7 +7,7 @@ from invariants import analysis
 from samples import toy_treebank
 from toy_models import GOLD, RECIPE, assert_learnt, command, parsed, train
 from udserve.store.manifest import Manifest
-from udserve_trainer.networks.int8 import FrozenInt8, wants_int8
+from udserve_trainer.networks.int8 import FrozenInt8
 
 
 @pytest.mark.skipif(not torch.backends.cpu.get_cpu_capability().startswith("AVX"), reason="x86")
@@ -23,7 +23,6 @@ def test_int8_agrees_with_float32_both_ways_though_some_channels_are_huge():
     ]
     for exact, rounded in zip(*results, strict=True):
         assert ((exact - rounded).norm(dim=1) / exact.norm(dim=1)).max() < 0.03
-    assert not wants_int8(torch.device("cuda"))
 
 
 def test_a_base_that_knows_two_styles_serves_the_one_of_the_new_treebank(

@@ -17,7 +17,7 @@ _PARAMETERS: dict[str, Schema] = {
 for _name in SWITCHES:
     _default = str(getattr(Options(), _name)).lower()
     _PARAMETERS[_name]["description"] += f" `true` or `false`; by default `{_default}`."
-_FORM = {"type": "object", "required": ["data"], "properties": {"data": _TEXT, **_PARAMETERS}}
+_FORM = {"type": "object", "properties": {"data": _TEXT, **_PARAMETERS}}
 
 
 def _json_object(fields: dict[str, Schema]) -> Schema:
@@ -87,7 +87,7 @@ POST_PROCESS = {
             "text/plain": {"schema": _TEXT, "example": "Dogs bark."},
             "application/json": {"schema": _json_request()},
             "application/x-www-form-urlencoded": {"schema": _FORM},
-            "multipart/form-data": {"schema": _FORM},
+            "multipart/form-data": {"schema": _FORM | {"required": ["data"]}},
         }
     },
 }

@@ -14,11 +14,12 @@ from udserve_trainer.networks.layers import has_bf16
 
 _WEIGHT_LEVELS = 63  # without VNNI, two products must add up within 16 bits
 _ZERO = 128
+_NARROWEST = 256  # smaller products are not worth their rounding
 
 
-def wants_int8(device: torch.device) -> bool:
+def wants_int8(device: torch.device, width: int) -> bool:
     is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return device.type == "cpu" and is_x86 and not has_bf16(device)
+    return device.type == "cpu" and is_x86 and not has_bf16(device) and width >= _NARROWEST
 
 
 class FrozenInt8:

@@ -89,7 +89,7 @@ class Recipe(Section):
 
     def telling_apart(self, treebanks: list[str]) -> Self:
         networks = {"segmenter": self.segmenter, "parser": self.parser}
-        named = {"treebanks": treebanks}
+        named = {"treebanks": tuple(treebanks)}
         return self.model_copy(update={k: v.model_copy(update=named) for k, v in networks.items()})
 
     def without_folders(self) -> Self:

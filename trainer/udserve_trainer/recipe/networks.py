@@ -77,7 +77,9 @@ class NetworkRecipe(Section):
     # Which weights those are. Training fills both in, and building a model checks them.
     transformer_revision: str | None = None
     transformer_checksum: str | None = None
-    treebanks: list[str] = []  # whose styles are told apart from the served one; from the data
+    treebanks: tuple[
+        str, ...
+    ] = ()  # whose styles are told apart from the served one; from the data
     rank: PositiveInt = 16
     adapter_learning_rate: float = 7e-4
 

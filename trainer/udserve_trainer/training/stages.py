@@ -68,9 +68,10 @@ class Run(NamedTuple):
         with ExitStack() as stack:
             if few:
                 stack.enter_context(restrained(network, data.gold))
-            if isinstance(network.encoder, AdaptedTransformer) and wants_int8(device):
+            encoder = network.encoder
+            if isinstance(encoder, AdaptedTransformer) and wants_int8(device, encoder.width):
                 _calibrate(network, data.gold)
-                stack.enter_context(network.encoder.in_int8())
+                stack.enter_context(encoder.in_int8())
             network.to(device)
             curve = fit(network, data, make_schedule(network, recipe), self.seed, checkpoint)
         _calibrate(network, data.gold)
