@@ -23,6 +23,7 @@ bench: $(VENV)/.everything .venv-bench/.peers
 	$(BIN)/python benchmarks/run.py --data $(DATA) --peers .venv-bench/bin/python --spacy-model $(SPACY_MODEL) --device $(DEVICE) $(BENCH)
 	test -d $(SPACY_MODEL) || $(BIN)/pip show --quiet $(SPACY_MODEL) || $(BIN)/spacy download $(SPACY_MODEL)
 	$(BIN)/python benchmarks/corpora.py --data $(DATA) --spacy-model $(SPACY_MODEL)
+	$(BIN)/python benchmarks/cluster.py --data $(DATA)
 
 # Downloads the treebanks that the recipes name.
 data: $(VENV)/.everything

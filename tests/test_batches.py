@@ -1,3 +1,4 @@
+import inspect
 import os
 import subprocess
 import sys
@@ -26,6 +27,7 @@ def test_spark_gives_record_batches_and_gets_them(english):
         {"n": pa.array([5, 6], pa.int32()), "body": ["Hi there", None], "id": [0.5, 1]}
     )
     parse = udserve.BatchParser(english, text="body", id="n", meta=["id"])
+    assert inspect.getfullargspec(parse).args[-1] == "batch"
     words = pa.Table.from_batches(parse(iter(texts.to_batches())), parse.schema(texts.schema))
     assert words.select(["doc_id", "form", "meta_id"]).to_pydict() == {
         "doc_id": [5, 5],

@@ -1,5 +1,7 @@
 """One function for Ray Data's `map_batches` and Spark's `mapInArrow`."""
 
+from __future__ import annotations  # Spark inspects the signature, and Arrow is not imported here
+
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Unpack
 

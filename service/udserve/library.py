@@ -1,5 +1,7 @@
 """The Python interface. Importing it is quick; Numba and ONNX Runtime come with the first model."""
 
+from __future__ import annotations  # or `help` would fail on the optional Arrow
+
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache

@@ -1,6 +1,7 @@
 """From a submission to checked jobs, and the writer of their reply."""
 
 import pickle
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, NamedTuple
@@ -23,18 +24,21 @@ _LONGEST_TABLE_META = 2_048
 
 
 class SpooledJobs:
-    """Jobs in a file, so that a large request holds no memory while it waits."""
+    """Jobs in a file, so that a large request holds no memory while it waits.
+
+    They are compressed, since many tiny documents take several times their size as pieces.
+    """
 
     def __init__(self, jobs: Iterable[Job], file: IO[bytes]) -> None:
         self._file = file
         for job in jobs:
-            pickle.dump(job, file)
+            pickle.dump(zlib.compress(pickle.dumps(job), level=1), file)
 
     def __iter__(self) -> Iterator[Job]:
         self._file.seek(0)
         with suppress(EOFError):
             while True:
-                yield pickle.load(self._file)
+                yield pickle.loads(zlib.decompress(pickle.load(self._file)))
 
 
 class Plan(NamedTuple):
