@@ -17,7 +17,7 @@ from clients import UDSERVE
 from corpus import shuffled_paragraphs
 
 EXAMPLE = Path(__file__).parents[1] / "examples/ray_corpus.py"
-_FILES, _ROWS = 8, 12_000
+_FILES, _ROWS = 8, 5_000
 
 
 def on_ray(texts: Path, words: Path, cores: int) -> float:
