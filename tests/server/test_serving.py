@@ -1,6 +1,7 @@
 """Limits, and failures of clients and workers."""
 
 import gzip
+import random
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -149,7 +150,7 @@ def test_a_full_disk_is_named_and_spares_small_requests(tmp_path):
     with running_server(tmp_path) as server:
         psutil.Process(server.process.pid).rlimit(psutil.RLIMIT_FSIZE, (100_000, 100_000))
         for size in (200_000, 400_000):  # the jobs' file, and the body's
-            reply = server.post(LARGE[:size])
+            reply = server.post(random.Random(0).randbytes(size // 2).hex())  # hard to compress
             assert reply.status_code == 503
             assert "cannot store the request" in reply.json()["detail"]
         assert server.post("Hi").is_success

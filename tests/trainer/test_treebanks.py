@@ -15,11 +15,11 @@ import udserve
 from samples import ANNOTATED, bare, toy_treebank
 from toy_models import GOLD, TEXT, command
 from udserve.formats import conllu
+from udserve_trainer.data import typesetting
 from udserve_trainer.data.corpus import load_corpus, read_portions
 from udserve_trainer.data.lemmas import choose_rules
 from udserve_trainer.data.parser_examples import collect_labels
 from udserve_trainer.data.treebank import read_treebanks
-from udserve_trainer.data.typesetting import _typeset
 from udserve_trainer.data.units import running_text, spell, units
 from udserve_trainer.recipe.licences import collect_sources
 from udserve_trainer.recipe.model import Recipe
@@ -102,7 +102,7 @@ def test_spacing_is_recovered_from_the_text(tmp_path):
 )
 def test_spacing_is_guessed_where_there_is_no_text(spaced, typeset):
     (sentence,) = conllu.read(bare(*spaced.split()))
-    assert spell(_typeset(units(sentence))) == typeset
+    assert spell(typesetting.typeset(units(sentence))) == typeset
 
 
 def test_the_last_tenth_of_each_file_is_held_out(tmp_path):
