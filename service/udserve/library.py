@@ -85,7 +85,7 @@ class Parser:
         """A row for each word of the texts, which are as for `pipe`."""
         from udserve.formats.arrow import table_of
 
-        asked = _options({**options, "output": "tsv"}, has_output="output" not in options)
+        asked = _options({**_without_output(options), "output": "tsv"})
         columns = Columns()
         documents = map(columns.noting, _records(_many(texts)))
         fragments = list(self._fragments(documents, asked))  # only then are the columns known
@@ -93,7 +93,7 @@ class Parser:
 
     def format(self, source: Input, **options: Unpack[Keywords]) -> Iterator[str]:
         """What `udserve parse` would print, in parts."""
-        asked, columns = _options(options, has_output=True).as_text(), None
+        asked, columns = _options(options).as_text(), None
         if asked.output in TABLES and isinstance(source, Sequence):
             columns = Columns()
             deque(map(columns.noting, _documents(source, options)), maxlen=0)
@@ -110,7 +110,8 @@ class Parser:
     def _pieces(self, documents: Iterable[Document], options: Keywords) -> _Pieces:
         from udserve.pipeline.steps import stream_pieces
 
-        return stream_pieces(self._cache.get, self._router.jobs(_options(options), documents))
+        asked = _options(_without_output(options))
+        return stream_pieces(self._cache.get, self._router.jobs(asked, documents))
 
     def _fragments(self, documents: Iterable[Document], options: Options) -> Iterator[Fragment]:
         from udserve.pipeline.steps import stream_fragments
@@ -137,9 +138,13 @@ def load(
     return Parser(string("model", model), folder, choose_devices(device, workers=1)[0])
 
 
-def _options(keywords: Keywords, has_output: bool = False) -> Options:
-    if "output" in keywords and not has_output:
+def _without_output(keywords: Keywords) -> Keywords:
+    if "output" in keywords:
         raise InputError("output is an option of `format`")
+    return keywords
+
+
+def _options(keywords: Keywords) -> Options:
     given = dict(keywords)
     dictionary, options = given.pop("dictionary", None), Options.of(given)
     if dictionary is None:

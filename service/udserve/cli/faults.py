@@ -9,7 +9,7 @@ from udserve.text.whitespace import printable
 
 class Skipper:
     def __init__(self) -> None:
-        self.count = 0
+        self.count = self.whole_documents = 0
 
     def passing(self, fragments: Iterable[Fragment]) -> Iterator[Fragment]:
         """Names each fault, and leaves out the rest of its document."""
@@ -22,6 +22,7 @@ class Skipper:
                 self.count += 1
                 print(f"skipped {printable(str(fault))}", file=sys.stderr)
             if not failed:
+                self.whole_documents += fragment.closes_document
                 yield fragment
 
     def summary(self) -> str:

@@ -51,9 +51,7 @@ class Reading(NamedTuple):
 def read_inputs(files: Sequence[File], reading: Reading, advance: Advance) -> Iterator[Input]:
     for file in files:
         path, kind = file.path, kind_of(file.path, reading)
-        name = (
-            None if path == STANDARD_INPUT and not file.is_one_of_several else printable(path.name)
-        )
+        name = None if path == STANDARD_INPUT and not file.is_one_of_several else _spelt(path.name)
         documents: Iterable[Document]
         if kind == "jsonl" and reading.file_for_each_line:
             for line, each in _json_lines(path, reading, advance):
@@ -90,7 +88,7 @@ def table_columns(files: Sequence[File], reading: Reading) -> Columns | None:
 def _whole(file: File, kind: InputFormat | None, reading: Reading, advance: Advance) -> Document:
     """A document is named after its file, unless it is the only one and needs no name."""
     path = file.path
-    name = printable((file.folder / path.name).as_posix() if reading.to_folder else path)
+    name = _spelt((file.folder / path.name).as_posix() if reading.to_folder else path)
     named = file.is_one_of_several or (reading.to_folder and path != STANDARD_INPUT)
     chunks = decode(_read(path, advance, lambda file: iter(lambda: file.read(CHUNK_SIZE), b"")))
     chunks = chunks if reading.format_named or kind else unless_conllu(chunks, _ADVICE)
@@ -161,8 +159,9 @@ def _skip(path: Path, advance: Advance) -> None:
 
 
 def _origin(path: Path) -> str:
-    return "" if path == STANDARD_INPUT else f"{printable(path)}: "
+    return "" if path == STANDARD_INPUT else f"{_spelt(path)}: "
 
 
-def printable(name: Path | str) -> str:
+def _spelt(name: Path | str) -> str:
+    """A file's name need not be UTF-8."""
     return str(name).encode(errors="replace").decode()

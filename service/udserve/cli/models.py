@@ -19,10 +19,9 @@ def print_models(models: Path | None) -> None:
     }
     for entry in Catalogue(models).scan():
         if manifest := entry.manifest:
-            state = "not built" if entry.problem else "installed"
-            rows[entry.name] = manifest.language, manifest.licence, state, entry.aliases
+            rows[entry.name] = manifest.language, manifest.licence, entry.state, entry.aliases
         else:
-            rows[entry.name] = None, None, "unreadable", [str(entry.problem)]
+            rows[entry.name] = None, None, entry.state, [str(entry.problem)]
     for name, (code, licence, state, aliases) in sorted(rows.items()):
         language, terms = language_name(code) or code or "", licence or "licence not stated"
         print(f"{name:20} {language:13} {state:10} {terms:28} {', '.join(aliases)}".rstrip())

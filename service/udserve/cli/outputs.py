@@ -88,7 +88,7 @@ class _Run:
             except InputError as error:
                 self._waiting.append((None, ""))
                 fault = next((own.fault for own in islice(each.documents, 1) if own.fault), error)
-                yield Document(shares_output=False, ends_output=True, fault=fault)
+                yield Document(ends_output=True, fault=fault)
                 continue
             cause = f"{self._settings} {(content := each.checksum())}"
             if content and self._ledger.has(target, cause):
@@ -113,15 +113,18 @@ class _Run:
         if first.fault and not self._task.skipper:
             raise first.fault
         target, cause = self._waiting.popleft()
-        fragments = _OneOutput(chain([first], others))
+        fragments = _up_to_end_of_output(chain([first], others))
         if target is None:
             deque(self._task.written(fragments), maxlen=0)
             return
         target.parent.mkdir(parents=True, exist_ok=True)
+        skipper = self._task.skipper or Skipper()
+        faults, whole = skipper.count, skipper.whole_documents
         with suppress(_NotWrittenError), draft_of(target) as draft:
             with draft.open("xb") as file:
                 file.writelines(self._task.written(fragments))
-            if fragments.all_failed:
+            had_faults = skipper.count > faults
+            if had_faults and skipper.whole_documents == whole:
                 raise _NotWrittenError
             content = checksum(draft)
             if target.exists() and not (target.is_file() and checksum(target) == content):
@@ -130,7 +133,7 @@ class _Run:
                     raise _NotWrittenError
                 self.replaced += 1
             # What had faults is done again, so that every run names them.
-            self._ledger.add(target.name, content, "" if fragments.had_faults else cause)
+            self._ledger.add(target.name, content, "" if had_faults else cause)
             self.written += 1
 
     def summary(self) -> str:
@@ -147,26 +150,18 @@ class _NotWrittenError(Exception):
 def _as_one_output(documents: Iterable[Document]) -> Iterator[Document]:
     """A file with no records gives an output with no words."""
     others = iter(documents)
-    last = next(others, Document())._replace(shares_output=False)
+    last = next(others, Document())
     for document in others:
         yield last
         last = document
     yield last._replace(ends_output=True)
 
 
-class _OneOutput:
-    def __init__(self, fragments: Iterator[Fragment]) -> None:
-        self._fragments, self.had_faults, self.all_failed = fragments, False, True
-
-    def __iter__(self) -> Iterator[Fragment]:
-        failed = False
-        for fragment in self._fragments:
-            failed = bool(fragment.fault) or (failed and not fragment.opens_document)
-            self.had_faults |= failed or bool(fragment.skipped)
-            self.all_failed &= failed or not fragment.closes_document
-            yield fragment
-            if fragment.closes_document and fragment.ends_output:
-                return
+def _up_to_end_of_output(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
+    for fragment in fragments:
+        yield fragment
+        if fragment.closes_document and fragment.ends_output:
+            return
 
 
 def _file_name(name: str, suffix: str) -> str:

@@ -106,17 +106,18 @@ def _read_sentence(lines: list[str], first_line: int) -> Sentence:
     if multiwords and multiwords[-1].last > len(rows):
         raise InputError(f"line {number}: the sentence ends inside a multi-word token")
 
-    _, forms, lemmas, upos, xpos, feats, numerals, *rest = map(list, zip(*rows, strict=True))
-    try:
-        heads = [_NUMBERS[numeral] for numeral in numerals]
-    except KeyError:
-        heads = [_parse_head(row, lines, first_line) for row in rows]
-    deprels, deps, misc = rest
-    sentence = Sentence(forms, lemmas, upos, xpos, feats, heads, deprels, deps, misc)
+    _, forms, lemmas, upos, xpos, feats, numerals, deprels, deps, misc = map(
+        list, zip(*rows, strict=True)
+    )
+    sentence = Sentence(forms, lemmas, upos, xpos, feats, [], deprels, deps, misc)
     sentence.multiwords, sentence.empty_nodes = multiwords, empty_nodes
     sentence.comments, sentence.line = comments, first_line
     sentence.text = sentence.comment("text")
     sentence.opens_paragraph = any(map(_OPENS_PARAGRAPH.match, comments))
+    try:
+        sentence.heads = [_NUMBERS[numeral] for numeral in numerals]
+    except KeyError:
+        sentence.heads = [_parse_head(sentence, *each) for each in enumerate(numerals, 1)]
     return sentence
 
 
@@ -127,16 +128,12 @@ def _parse_id(value: str) -> object:
         return None
 
 
-def _parse_head(row: list[str], lines: list[str], first_line: int) -> int:
-    head = NO_HEAD if row[6] == UNKNOWN else _parse_id(row[6])
+def _parse_head(sentence: Sentence, word: int, numeral: str) -> int:
+    head = NO_HEAD if numeral == UNKNOWN else _parse_id(numeral)
     if not isinstance(head, int):
-        line = _line_of(int(row[0]), lines, first_line)
-        raise InputError(f"line {line}: HEAD must be a word's ID, 0 or _, found {row[6][:20]!r}")
+        line = line_of(sentence, word)
+        raise InputError(f"line {line}: HEAD must be a word's ID, 0 or _, found {numeral[:20]!r}")
     return head
-
-
-def _line_of(word: int, lines: list[str], first_line: int) -> int:
-    return first_line + [line.partition("\t")[0] for line in lines].index(str(word))
 
 
 def word_lines(sentence: Sentence) -> str:

@@ -15,10 +15,9 @@ class Document(NamedTuple):
     chunks: Iterable[str] = ()
     id: DocumentId = None
     word_lists: Iterable[object] | None = None  # one for each sentence; they are yet to be checked
-    shares_output: bool = True  # with the document before it
     origin: str = ""  # such as a file's name; it opens any message about a fault
     meta: bytes = b""  # a JSON object, on one line
     model: str = ""  # its own, by any name
     format: InputFormat | None = None  # its own
-    ends_output: bool = False
+    ends_output: bool = False  # the next one goes to another file
     fault: UdserveError | None = None  # why the record that it stands for cannot be read

@@ -35,12 +35,10 @@ class Fragment(NamedTuple):
     skipped: Sequence[UdserveError] = ()  # the faults of sentences that were left out
 
     @classmethod
-    def of(cls, piece: Piece, payload: bytes = b"", fault: UdserveError | None = None) -> Self:
+    def of(cls, piece: Piece, fault: UdserveError | None = None) -> Self:
         model = piece.folder.name if piece.folder else ""
         own = piece.opens_document, piece.document_id, piece.format.startswith("conllu")
-        return cls(
-            payload, *own, piece.ends_output, piece.closes_document, piece.meta, model, fault
-        )
+        return cls(b"", *own, piece.ends_output, piece.closes_document, piece.meta, model, fault)
 
 
 class Heading(NamedTuple):

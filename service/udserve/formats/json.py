@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from udserve.formats.fragments import Fragment, Heading, Numbering
+from udserve.formats.fragments import Fragment, Heading, Numbering, marked
 from udserve.sentence import UNKNOWN, Sentence, shared_attributes
 
 _NO_ID = b'"id":null'
@@ -56,9 +56,9 @@ class JsonWriter(JsonLinesWriter):
 
 
 def render(sentences: Sequence[Sentence]) -> bytes:
-    """Each as `marked` would open it, and without its first brace."""
+    """Each without its first brace."""
     return b"".join(
-        b"\xff" + b"\xfe" * each.opens_paragraph + msgspec.json.encode(_as_json(each))[1:]
+        marked(each).encode(errors="surrogateescape") + msgspec.json.encode(_as_json(each))[1:]
         for each in sentences
     )
 

@@ -54,7 +54,6 @@ class Piece(NamedTuple):
     precedes_document: bool = False
     word_lists: Sequence[list[str]] = ()
     origin: str = ""
-    opens_output: bool = False
     ends_output: bool = False  # its document does
     meta: bytes = b""  # only in a document's first piece
     model: str = ""  # the document's own, as it was asked for
@@ -83,7 +82,7 @@ def cut(documents: Iterable[Document], options: Options) -> Iterator[Piece]:
     last = None
     for piece in _pieces(documents, options):
         if last is not None:
-            joined = piece.opens_document and not piece.opens_output and not piece.fault
+            joined = piece.opens_document and not last.ends_output and not piece.fault
             yield last._replace(precedes_document=True) if joined else last
         last = piece
         if piece.fault and not options.skips_faults:
@@ -98,7 +97,6 @@ def _pieces(documents: Iterable[Document], options: Options) -> Iterator[Piece]:
                 format=document.format or options.input,
                 document_id=document.id,
                 origin=document.origin,
-                opens_output=not document.shares_output,
                 ends_output=document.ends_output,
                 meta=document.meta,
                 model=document.model,
@@ -114,7 +112,7 @@ def _pieces(documents: Iterable[Document], options: Options) -> Iterator[Piece]:
 
 
 def _following(piece: Piece) -> Piece:
-    return piece._replace(opens_document=False, opens_output=False, meta=b"", word_lists=())
+    return piece._replace(opens_document=False, meta=b"", word_lists=())
 
 
 def _cut_document(document: Document, first: Piece, options: Options) -> Iterable[Piece]:

@@ -1,10 +1,10 @@
 """The shapes of JSON replies."""
 
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
-from udserve.store.catalogue import DEFAULT_MODEL, Entry
+from udserve.store.catalogue import DEFAULT_MODEL, Entry, State
 from udserve.store.index import Listed, language_name, shipped
 from udserve.store.manifest import is_non_commercial
 from udserve.store.names import not_installed
@@ -64,7 +64,7 @@ class ModelDetails(BaseModel):
     aliases: list[str]
     language: str | None
     language_name: str | None
-    state: Literal["installed", "not built", "unreadable", "available"]
+    state: State
     licence: str | None
     non_commercial: bool
     problem: str | None = Field(description="Why the model cannot be served, if it cannot.")
@@ -77,11 +77,7 @@ class ModelDetails(BaseModel):
             aliases=entry.aliases,
             language=language,
             language_name=language_name(language),
-            state="installed"
-            if not entry.problem
-            else "not built"
-            if entry.manifest
-            else "unreadable",
+            state=entry.state,
             licence=licence,
             non_commercial=is_non_commercial(licence),
             problem=entry.problem,

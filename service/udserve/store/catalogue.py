@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from udserve.errors import InputError, ModelError, UnknownModelError
 from udserve.store.index import shipped_by_name
@@ -15,6 +15,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 _IN_WHEEL = (_PACKAGE / "models").is_dir()
 _OWN_MODELS = _PACKAGE / "models" if _IN_WHEEL else _PACKAGE.parent.parent / "models"
 BUNDLED_MODEL = _OWN_MODELS / DEFAULT_MODEL
+State = Literal["installed", "not built", "unreadable", "available"]
 _Stamp = list[tuple[int, int, int] | None]
 
 
@@ -37,6 +38,12 @@ class Entry(NamedTuple):
     @property
     def is_transformer(self) -> bool:
         return bool(self.manifest and ADAPTERS in self.manifest.checksums)
+
+    @property
+    def state(self) -> State:
+        if self.manifest is None:
+            return "unreadable"
+        return "not built" if self.problem else "installed"
 
     def servable(self) -> Self:
         if self.problem:
