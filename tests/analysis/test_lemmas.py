@@ -1,10 +1,14 @@
 import random
 
+import numpy as np
 import pytest
 
 from udserve.analysis.edit_scripts import EditScript
 from udserve.analysis.lemma_rules import LemmaRule, rule_function
+from udserve.analysis.lemmatizer import Lemmatizer
 from udserve.sentence import Sentence
+from udserve.store.lexicon import Lexicon, Reading
+from udserve.store.vocabularies import Labels
 from udserve_trainer.data.lemmas import choose_rules
 
 
@@ -63,3 +67,15 @@ def test_every_rule_of_a_turkic_treebank_keeps_the_two_is_apart(kind):
     sentence.lemmas = ["kız"]
     rule = rule_function(choose_rules([sentence], kind)("kızlar", "kız"))
     assert [rule("Irmaklar"), rule("İNSANLAR")] == ["ırmak", "insan"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "lemma"), [([], "binden"), ([("gebunden", "binden")], "gebunden")]
+)
+def test_an_irregular_verb_that_no_rule_makes_gets_the_dictionarys_lemma(rules, lemma):
+    readings = [Reading(each, " VERB ", False) for each in ("binden", "gebunden")]
+    spelt = [LemmaRule().label(), *(LemmaRule.between(*pair).label() for pair in rules)]
+    labels = Labels(["VERB"], ["_"], ["_"], spelt, ["dep"])
+    lemmatizer = Lemmatizer(labels, {}, Lexicon.of({"gebunden": readings}, turkic=False))
+    first = np.zeros(1, int)
+    assert lemmatizer.lemmas(["gebunden"], first, first, np.zeros((1, len(spelt)), "f")) == [lemma]

@@ -84,3 +84,6 @@ def test_the_treebank_says_how_they_are_written():
     assert learn_clitics([joined] * 10 + [hyphenated] * 10, []) == Clitics(
         joined=["mi"], hosts=["ar"], hyphenated=["io", "me"], are_tokens=False
     )
+    known, odd = sentence("dirme", "dir", "me"), sentence("dirmiii", "dir", "miii")
+    helped = learn_clitics([joined] * 10 + [hyphenated], [known] * 3 + [odd])
+    assert (helped.joined, helped.hosts) == (["me", "mi"], ["ar", "ir"])

@@ -8,7 +8,7 @@ from toy_models import train
 from udserve.analysis.lemmatizer import corrected
 from udserve.formats import conllu
 from udserve_trainer.data.dictionaries import Entry, read_dictionary
-from udserve_trainer.data.lexicon import build_lexicon, extend_lexicon
+from udserve_trainer.data.lexicon import build_lexicon, confirmed, extend_lexicon
 
 GOLD = list(conllu.read(toy_treebank(0, 30)))
 ENTRIES = [
@@ -36,6 +36,15 @@ ENTRIES = [
 def test_the_network_chooses_among_real_words(form, upos, guesses, lemma):
     lexicon = build_lexicon(ENTRIES, [GOLD])
     assert corrected(lexicon, form, upos, guesses[0], guesses[1:]) == lemma
+
+
+@pytest.mark.parametrize(("times", "lemma"), [(1, "boire"), (3, "boiser")])
+def test_a_made_up_lemma_yields_to_the_dictionary_unless_it_is_a_habit(times, lemma):
+    treebank = list(conllu.read("1\tbois\tboiser\tVERB\t_\t_\t0\troot\t_\t_\n\n" * times))
+    lexicon = build_lexicon(ENTRIES, [treebank])
+    assert corrected(lexicon, "bois", "VERB", "boiser") == lemma
+    remembered = confirmed({"VERB": {"bois": "boiser"}}, lexicon)
+    assert ("bois" in remembered["VERB"]) == (lemma == "boiser")
 
 
 def test_a_later_treebank_overrules_only_its_own_words():

@@ -14,7 +14,7 @@ from udserve.store.lexicon import Lexicon, Reading, key_of
 from udserve.store.vocabularies import Labels
 from udserve.text.normalization import nfc
 
-_INFLECTED = ("NOUN", "VERB", "ADJ", "AUX")
+INFLECTED = ("NOUN", "VERB", "ADJ", "AUX")
 _MARGIN = 8.0  # a rule whose logit is further below the best is never tried
 _RULES_TRIED = 5  # of those that fit the form
 _REMEMBERED, _LONGEST_REMEMBERED = 60_000, 40
@@ -55,12 +55,21 @@ class Lemmatizer:
                 lemma = best or next(others, form)
             else:
                 lemma = corrected(self._lexicon, form, upos, best, others, self._auxiliaries)
+                if upos == "VERB":
+                    lemma = self._irregular(self._lexicon, form, lemma) or lemma
         lemma = nfc(lemma)
         # Only what the other rules had no say in, so that the memo changes no result.
         if getgeneratorstate(others) == GEN_CREATED and len(form) <= _LONGEST_REMEMBERED:
             self._memo[classes][form] = lemma
             self._remembered += 1
         return lemma
+
+    def _irregular(self, lexicon: Lexicon, form: str, chosen: str) -> str | None:
+        """The dictionary's verb, if no rule makes it: the network had no way to prefer that one."""
+        verbs = [each for each in lexicon.readings(form) if each.fits("VERB")]
+        if not verbs or verbs[0].sure or (lemma := verbs[0].lemma) == chosen:
+            return None
+        return None if any(rule(form) == lemma for rule in self._rules) else lemma
 
     def _runners_up(self, form: str, best: int, scores: Floats, word: int) -> Generator[str]:
         for rule in runners_up(scores[word], best, _MARGIN).tolist():
@@ -78,7 +87,7 @@ def corrected(
 ) -> str:
     """The lemma to give in place of a network's `best`."""
     others = iter(alternatives)
-    inflected = upos in _INFLECTED
+    inflected = upos in INFLECTED
     if best == UNKNOWN or not form[0].isalpha() or not (inflected or upos in lexicon.sure_tags):
         return best or next(others, form)
     readings = lexicon.readings(form)

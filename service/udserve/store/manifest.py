@@ -50,6 +50,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     sources: list[Source]
     checksums: dict[str, str]  # SHA-256 by file name
     recipe: dict[str, Any]
+    gold_words: int | None = None  # that it was trained on, those of helper treebanks included
     scores: dict[str, dict[str, float]]  # by data set, then by metric
 
     @classmethod

@@ -17,7 +17,7 @@ _VERBS = ("VERB", "AUX")
 def learn_clitics(gold: Sequence[Sentence], helping: Sequence[Sentence]) -> Clitics | None:
     """The helpers add pronouns, but have no say in how those are written."""
     tokens = [token for sentence in gold for token in _verbs_with_pronouns(sentence)]
-    joined = [words for form, words in tokens if form == "".join(words) and form.isalpha()]
+    joined = _joined(gold)
     inner = [word for form, words in tokens if form == "-".join(words) for word in words[1:]]
     outer = [form for sentence in gold for form in _hyphenated_tokens(sentence)]
     joined = joined if len(joined) >= _FEWEST else []
@@ -32,12 +32,21 @@ def learn_clitics(gold: Sequence[Sentence], helping: Sequence[Sentence]) -> Clit
         if upos == "PRON" and "Person=" in feats and len(form) <= _LONGEST_PRONOUN
     }
     clitics = {word for words in joined for word in words[1:]}
+    if joined:
+        joined += (more := _joined(helping))
+        known = {form for sentence in gold for form in sentence.forms}
+        clitics |= known.intersection(word for words in more for word in words[1:])
     return Clitics(
         joined=sorted(clitics),
-        hosts=_sure_endings(joined, clitics, gold),
+        hosts=_sure_endings(joined, clitics, [*gold, *helping]),
         hyphenated=sorted({*hyphenated, *filter(str.isalpha, pronouns)}) if hyphenated else [],
         are_tokens=len(outer) > len(inner),
     )
+
+
+def _joined(sentences: Sequence[Sentence]) -> list[list[str]]:
+    tokens = (token for sentence in sentences for token in _verbs_with_pronouns(sentence))
+    return [words for form, words in tokens if form == "".join(words) and form.isalpha()]
 
 
 def _verbs_with_pronouns(sentence: Sentence) -> Iterator[tuple[str, list[str]]]:
@@ -56,11 +65,11 @@ def _hyphenated_tokens(sentence: Sentence) -> Iterator[str]:
 
 
 def _sure_endings(
-    joined: list[list[str]], clitics: set[str], gold: Sequence[Sentence]
+    joined: list[list[str]], clitics: set[str], sentences: Sequence[Sentence]
 ) -> list[str]:
     """Those after which a verb's last letters are a clitic far more often than not."""
     split = Counter(words[0][-HOST_ENDING:] for words in joined)
-    verbs = (word.form.lower() for each in gold for word in each.words if word.upos in _VERBS)
+    verbs = (word.form.lower() for each in sentences for word in each.words if word.upos in _VERBS)
     whole = Counter(
         verb.removesuffix(clitic)[-HOST_ENDING:]
         for verb in verbs

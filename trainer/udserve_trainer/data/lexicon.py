@@ -4,15 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+from udserve.analysis.lemmatizer import INFLECTED, corrected
 from udserve.sentence import Sentence
 from udserve.store.lexicon import Lexicon, Reading, key_of
 from udserve.text.aids import plain
 from udserve.text.normalization import nfc
 from udserve_trainer.data.dictionaries import Entry
 from udserve_trainer.data.lemma_tags import guess_tags
-from udserve_trainer.data.lemmas import is_turkic, lemmatized
+from udserve_trainer.data.lemmas import KnownLemmas, is_turkic, lemmatized
 
 _LONGEST = 48  # letters
+_MOST_SLIPS = 2  # times; a lemma that the treebanks give more often is their convention
 _Tags = dict[str, frozenset[str]]  # by lemma
 
 
@@ -24,13 +26,23 @@ def build_lexicon(entries: Iterable[Entry], treebanks: Sequence[Sequence[Sentenc
     for upos, _, lemma in lemmatized(sentences):
         seen[lemma].add(upos)
     listed, tagged = _read(entries, seen, turkic)
+    counts = Counter(lemma for _, _, lemma in lemmatized(sentences))
+
+    def is_slip(key: str, upos: str, lemma: str) -> bool:
+        """Many treebanks were lemmatized by a program, which made up words."""
+        as_listed = listed.get(key_of(lemma, turkic), {})
+        # Treebanks differ on which forms of a noun or an adjective are lemmas of their own.
+        is_real = lemma in as_listed if upos == "VERB" else bool(as_listed)
+        has_other = any(upos in tags for tags in listed.get(key, {}).values())
+        return upos in INFLECTED and counts[lemma] <= _MOST_SLIPS and has_other and not is_real
 
     attested: dict[str, dict[str, list[str]]] = defaultdict(dict)  # lemmas by key and UPOS
     for treebank in reversed(treebanks):
         own = defaultdict(list)
         for (upos, form, lemma), _ in Counter(lemmatized(treebank)).most_common():
-            if _is_word(form := plain(form)) and upos != "PROPN":
-                own[key_of(form, turkic), upos].append(lemma)
+            key = key_of(plain(form), turkic)
+            if _is_word(key) and upos != "PROPN" and not is_slip(key, upos, lemma):
+                own[key, upos].append(lemma)
         for (key, upos), lemmas in own.items():
             attested[key][upos] = list(dict.fromkeys(lemmas))
 
@@ -65,6 +77,17 @@ def extend_lexicon(old: Lexicon, new: Lexicon) -> Lexicon:
         ]
         readings[key] = own + kept
     return Lexicon.of(readings, old.turkic)
+
+
+def confirmed(known: KnownLemmas, lexicon: Lexicon) -> KnownLemmas:
+    return {
+        upos: {
+            form: lemma
+            for form, lemma in own.items()
+            if corrected(lexicon, form, upos, lemma) == lemma
+        }
+        for upos, own in known.items()
+    }
 
 
 def _read(

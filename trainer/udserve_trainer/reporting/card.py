@@ -27,6 +27,8 @@ def write_card(folder: Path, manifest: Manifest) -> None:
         f"- Encoder: {_encoder(recipe.parser)}",
         f"- Gold training data: {', '.join(Path(path).name for path in recipe.train)}",
     ]
+    if manifest.gold_words:
+        lines.append(f"- Gold words that it saw: {manifest.gold_words:,}")
     if recipe.words_each:
         lines.append(f"- At most about {recipe.words_each:,} words were taken from each file")
     if not recipe.dev:

@@ -17,6 +17,7 @@ def write_model(
     folder: Path,
     recipe: Recipe,
     sources: list[Source],
+    gold_words: int,
     segmenter: TrainedSegmenter,
     parser: TrainedParser,
     knowledge: Knowledge,
@@ -54,6 +55,7 @@ def write_model(
         sources=sources,
         checksums={path.name: checksum(path) for path in sorted(folder.iterdir())},
         recipe=recipe.model_dump(mode="json"),
+        gold_words=gold_words,
         scores={},
     )
     manifest.write(folder)

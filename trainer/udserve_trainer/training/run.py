@@ -10,8 +10,9 @@ from udserve.sentence import NO_HEAD, Sentence
 from udserve.store.catalogue import Catalogue, Entry
 from udserve.store.install import check_replaceable, staged
 from udserve.store.manifest import Manifest
-from udserve_trainer.data.corpus import load_corpus, overlap_test
+from udserve_trainer.data.corpus import load_corpus, overlap_test, size
 from udserve_trainer.data.distillation import label_texts, read_distilled
+from udserve_trainer.data.lexicon import confirmed
 from udserve_trainer.data.pretrained import pinned
 from udserve_trainer.data.styles import treebank_of
 from udserve_trainer.progress import console
@@ -66,6 +67,8 @@ def train_model(
     run = Run(corpus, recipe.seed, work, base, distilled, make_word_list(recipe, data, parent))
     # The parser comes first: it reads the word vectors, which may turn out to be faulty.
     parser = train_parser(run, recipe.parser)
+    if lexicon:
+        parser = parser._replace(lemmas=confirmed(parser.lemmas, lexicon))
     segmenter = train_segmenter(run, recipe.segmenter)
     knowledge = Knowledge(
         lexicon,
@@ -77,8 +80,9 @@ def train_model(
     )
 
     with staged(out) as folder:
+        words = size(corpus.annotated())
         manifest = write_model(
-            folder, recipe.without_folders(), sources, segmenter, parser, knowledge
+            folder, recipe.without_folders(), sources, words, segmenter, parser, knowledge
         )
         write_curve(folder, {"Parser": parser.curve, "Segmenter": segmenter.curve})
         if complete := [sentence for sentence in corpus.dev if NO_HEAD not in sentence.heads]:
