@@ -5,7 +5,9 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from statistics import fmean
 
 import udserve
 from udserve.formats.conllu import word_lines
@@ -20,7 +22,8 @@ from udserve_trainer.text_files import read_text
 
 ROOT = Path(__file__).parents[1]
 VALIDATOR = Path(sys.executable).with_name("udvalidate")
-_NEWS_LINES = 500
+HUNSPELL = Path("/usr/share/hunspell")
+_NEWS_LINES, _SPOKEN_LINES = 500, 1_000
 INTRODUCTION = f"""\
 # Ordinary text
 
@@ -30,10 +33,15 @@ A treebank's test set is not always typed as its language is. `make evaluate` wr
   sentences that have a space after every token change, which in Vietnamese is all of them.
 - **Title Case** is the change when every word of the test set gets a capital, on gold tokens.
 - **Invalid** is the share of sentences that fail `udvalidate --level 5`, in the first
-  {_NEWS_LINES} lines of NTREX's news. The models were distilled on that news, among other text.
+  {_NEWS_LINES} lines of NTREX's news.
+- **Made-up lemmas** is the share of nouns, verbs and adjectives whose lemma Hunspell does not know,
+  though it knows the form, in about {_SPOKEN_LINES:,} sentences from all over Common Voice.
+  It needs `hunspell` and Debian's dictionary for the language.
 
-| Model | LAS, retyped | Title Case: LAS | Title Case: Lemmas | Invalid |
-|---|--:|--:|--:|--:|
+The models were distilled on those two texts, among others.
+
+| Model | LAS, retyped | Title Case: LAS | Title Case: Lemmas | Invalid | Made-up lemmas |
+|---|--:|--:|--:|--:|--:|
 """
 
 
@@ -68,6 +76,23 @@ def invalid_share(parser: udserve.Parser, news: str) -> float:
     return len(failed) / output.count("# sent_id")
 
 
+def made_up_share(parser: udserve.Parser, text: str) -> float | None:
+    found = {path.resolve().stem for path in HUNSPELL.glob(f"{parser.language}_*.dic")}
+    if not found:
+        return None
+    lines = text.splitlines()
+    pairs = [
+        (word.form, str(word.lemma))
+        for sentence in parser("\n\n".join(lines[:: len(lines) // _SPOKEN_LINES or 1]))
+        for word in sentence.words
+        if word.upos in ("NOUN", "VERB", "ADJ") and f"{word.form}{word.lemma}".isalpha()
+    ]
+    command = ["env", "LC_ALL=C.UTF-8", "hunspell", "-l", "-d", ",".join(sorted(found))]
+    words = "\n".join(set(chain(*pairs)))
+    unknown = set(subprocess.check_output(command, input=words, encoding="utf-8").split())
+    return fmean(lemma in unknown for form, lemma in pairs if form not in unknown)
+
+
 def row(name: str, recipe: Recipe, data: Path) -> str:
     parser, (gold,) = udserve.load(name), read_treebanks([data / recipe.held_out[0]])
     las = scored(gold, list(parser("".join(map(retyped, gold)))))["LAS"]
@@ -77,7 +102,9 @@ def row(name: str, recipe: Recipe, data: Path) -> str:
     )
     changes = " | ".join(f"{headlines[key] - usual[key]:+.1f}" for key in ("LAS", "Lemmas"))
     invalid = invalid_share(parser, read_text(data / f"text/{recipe.language}/ntrex.txt.xz"))
-    return f"| {name} | {las:.2f} | {changes} | {invalid:.1%} |\n"
+    share = made_up_share(parser, read_text(data / f"text/{recipe.language}/common-voice.txt.xz"))
+    made_up = "" if share is None else f"{share:.1%}"
+    return f"| {name} | {las:.2f} | {changes} | {invalid:.1%} | {made_up} |\n"
 
 
 def main() -> None:

@@ -15,7 +15,9 @@ from udserve.store.catalogue import BUNDLED_MODEL
 from udserve_trainer.data.abbreviations import learn_abbreviations
 
 SEGMENTER = Model.load(BUNDLED_MODEL).segmenter
-LISTS = Abbreviations(possible=["etc", "dr"], certain=["Dr", "0"], starters=["We"], attached=["Dr"])
+LISTS = Abbreviations(
+    possible=["etc", "dr"], certain=["Avv", "Dr", "0"], starters=["We"], attached=["Dr"]
+)
 
 
 class EndingAfter:
@@ -57,6 +59,10 @@ def split(text, marks=""):
         "1) Ann ran |2) Ann sat |3) Ann left",
         "a. Ann ran |b. Ann sat",
         "Ann saw 1) Bob and 2) Carl",
+        "Hello Ann! |We ran.",
+        "¡Hola Ann! |¿Bob?",
+        "Ann won $12,500. |Bob sat.",
+        "看《天黑了！走吧》好嗎？|好",
     ],
 )
 def test_some_marks_always_end_a_sentence(sentences):
@@ -72,6 +78,9 @@ def test_some_marks_always_end_a_sentence(sentences):
         "« Who ran ? » |We sat. |(We ran!) |“We sat.”",
         "Ann ran. ” ) |We sat.",
         "Ann ran etc. 3 times.",
+        "Ann ran to Longetc. 3 times.",
+        "GS. Ann likes the BBC. |Bob sat.",
+        "Ann saw dell'Avv. Bob.",
         "We ran. |1. Ann ran. |2. Ann sat.",
     ],
 )
@@ -105,6 +114,16 @@ def test_abbreviations_are_learnt_from_plain_text():
     learnt = learn_abbreviations([sentence("The dog met Zb. Ann there .")], lines)
     assert (learnt.certain, learnt.starters) == (["Zb", "ca"], ["The"])
     assert "Zb" in learnt.attached and "gate" not in learnt.possible
+
+
+def test_a_listed_abbreviation_is_believed_unless_the_text_has_it_as_a_word():
+    lines = ["The dog sat at the gate and the cat sat there."]
+    learnt = learn_abbreviations([sentence("The dog left .")], lines, ["avv.\n", "sat.", ":-)."])
+    assert learnt.certain == ["Avv", "avv"]
+    street = learn_abbreviations(
+        [sentence("The dog left .")], ["It is in Prof.-Neu-Weg"], ["Prof."]
+    )
+    assert street.certain == ["Prof"]
 
 
 def test_a_treebank_whose_sentences_run_across_full_stops_keeps_them():

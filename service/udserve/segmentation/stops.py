@@ -18,6 +18,10 @@ STOP = re.compile(
     rf"(?=(\s*+)(?:[{re.escape(OPENERS)}]\s?)?+(\w{{1,40}}+|[,;:]|))"
 )
 _INITIAL = re.compile(r"\. ?[^\W\d]\.")
+_ELIDED = re.compile(r"^[^\W\d]{1,5}['’](?=[^\W\d]{3})")  # as in `dell'art.`
+_FIGURE = re.compile(r"\d(?:\d{4}|[.,]\d{3}[.,\d]*+)\Z")  # too long for an ordinal or a heading
+_CONSONANTS = re.compile(r"[B-DF-HJ-NP-TV-XZ]{2,4}")
+_WORK_TITLE = re.compile(r"《[^《》\n]{1,40}》")
 _LONGEST_WORD = 40
 _LONGEST_UNLISTED = 4  # letters; a longer word is no abbreviation unless it is listed
 
@@ -25,7 +29,15 @@ _LONGEST_UNLISTED = 4  # letters; a longer word is no abbreviation unless it is 
 def word_before(text: str, offset: int) -> str:
     if not (before := text[max(offset - _LONGEST_WORD, 0) : offset]) or before[-1].isspace():
         return ""
-    return before.rsplit(None, 1)[-1].lstrip(OPENERS)
+    return _ELIDED.sub("", before.rsplit(None, 1)[-1].lstrip(OPENERS))
+
+
+def _is_lone_title(text: str, stop: int, word: str) -> bool:
+    """As in `PGS. Trần`: capitals that nobody could pronounce make no sentence by themselves."""
+    if not _CONSONANTS.fullmatch(word):
+        return False
+    before = text[max(stop - _LONGEST_WORD, 0) : stop - len(word)]
+    return PARAGRAPH_BREAK.split(before)[-1].rstrip()[-1:] in ".!?"
 
 
 class Stops:
@@ -55,6 +67,8 @@ class Stops:
                 guards.sentence[end] = NEVER
             elif self._decisive:
                 self._mark_plain(text, stop, guards)
+        for title in _WORK_TITLE.finditer(text):
+            guards.sentence[title.start() + 1 : title.end()] = NEVER
         if self._decisive:
             mark_lists(text, guards)
             mark_run_in_lists(text, guards, has_ordinals="0" in self._possible)
@@ -65,7 +79,8 @@ class Stops:
         word = word_before(text, start)
         opens = following[:1].isalpha() and not following[0].islower()
         if marks != ".":
-            is_clear = following in self._starters if closers else word.islower()
+            is_clear = following in self._starters or (not closers and word.islower())
+            is_clear |= text.startswith(("¿", "¡"), end + len(space))
             if opens and space and marks[-1] in "!?" and is_clear:
                 guards.end_sentence(end)
         elif len(word) == 1 and word.isupper() and opens and _INITIAL.match(text, start):
@@ -76,12 +91,15 @@ class Stops:
                 guards.sentence[end] = NEVER
                 if spelling in self._attached and space and not PARAGRAPH_BREAK.search(space):
                     guards.forbidden[start] = True
-        elif following[:1].isdigit() and self._may_be_short_form(word) and not closers:
+        elif not closers and self._is_unlisted_abbreviation(text, start, word, following):
             guards.sentence[end] = NEVER
         elif word.isdigit():
             before = text[max(start - len(word) - 2, 0) : start - len(word)]
             is_inner = before[:1].isalpha() or guards.sentence[start - len(word) - 1] == NEVER
             if following in self._starters and space and before[1:] == " " and is_inner:
+                guards.end_sentence(end)
+        elif _FIGURE.search(word):
+            if opens and space:
                 guards.end_sentence(end)
         elif self._is_ordinary(word):
             if space or end == len(text):
@@ -92,8 +110,13 @@ class Stops:
                 guards.required[start] = True
                 guards.end_sentence(end)
 
-    def _may_be_short_form(self, word: str) -> bool:
-        return len(word) <= _LONGEST_UNLISTED and word.isalpha() and word.lower() in self._possible
+    def _is_unlisted_abbreviation(self, text: str, stop: int, word: str, following: str) -> bool:
+        if not following[:1].isdigit():
+            is_name = following[:1].isupper() and following not in self._starters
+            return is_name and _is_lone_title(text, stop, word)
+        if len(small := word.lower()) > _LONGEST_UNLISTED and small not in self._words:
+            small = small[-3:]  # it may be a compound, such as `Hauptstr. 5`
+        return len(small) <= _LONGEST_UNLISTED and word.isalpha() and small in self._possible
 
     def _is_ordinary(self, word: str) -> bool:
         small = word.lower()

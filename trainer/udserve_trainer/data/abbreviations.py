@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ from udserve_trainer.data.units import spell, units
 _WORD = re.compile(r"\w[\w.]*\w|\w")
 _LONGEST = 7  # letters
 _STARTERS = 300
+_MOSTLY = 0.6  # of an abbreviation's occurrences have a full stop
 _MOST_MISTAKES = 0.1  # of the sentence ends that punctuation would force on the treebank
 
 
@@ -31,9 +32,12 @@ class _Usage:
 
 
 def learn_abbreviations(
-    gold: Sequence[Sentence], paragraphs: Iterable[str]
+    gold: Sequence[Sentence], paragraphs: Iterable[str], listed: Iterable[str] = ()
 ) -> Abbreviations | None:
-    """None if the treebank's sentences run on across full stops."""
+    """None if the treebank's sentences run on across full stops.
+
+    The `listed` ones are believed unless the text has them as words, or at the ends of sentences.
+    """
     sentences = [spell(units(sentence)) for sentence in gold]
     lines = [*sentences, *paragraphs]
     counts = Counter(word for line in lines for word in _WORD.findall(line))
@@ -50,6 +54,13 @@ def learn_abbreviations(
             possible.add(word.lower())
         if _is_certain(word, own, totals[word]):
             certain.add(word)
+    for spellings in _in_both_cases(listed):
+        seen = [usage.get(word, _Usage()) for word in spellings]
+        stops = sum(own.stops for own in seen)
+        if stops >= _MOSTLY * sum(totals[word] for word in spellings):
+            possible.update(map(str.lower, spellings))
+            if sum(own.ended for own in seen) <= 0.3 * stops:
+                certain |= spellings
     learnt = Abbreviations(
         possible=sorted(possible),
         certain=sorted(certain),
@@ -57,6 +68,12 @@ def learn_abbreviations(
         attached=_attached(gold, certain),
     )
     return learnt if _suits(Stops(learnt, map(str.lower, counts)), sentences) else None
+
+
+def _in_both_cases(listed: Iterable[str]) -> Iterator[set[str]]:
+    for word in (each.strip().removesuffix(".") for each in listed):
+        if _WORD.fullmatch(word) and word[0].isalpha():
+            yield {word, word[0].upper() + word[1:]}
 
 
 def _starters(lines: list[str], counts: Counter[str]) -> set[str]:
@@ -75,7 +92,7 @@ def _usage(lines: list[str], starters: set[str]) -> dict[str, _Usage]:
             if marks == "." and not inside and len(word) <= _LONGEST and _WORD.fullmatch(word):
                 own = usage[spelling_of(word)]
                 own.stops += 1
-                own.ended += not following or following in starters
+                own.ended += stop.end() + len(space) == len(line) or following in starters
                 own.continued += bool(following) and (
                     following[0].islower() or not following[0].isalpha()
                 )
@@ -85,7 +102,7 @@ def _usage(lines: list[str], starters: set[str]) -> dict[str, _Usage]:
 def _is_certain(word: str, own: _Usage, total: int) -> bool:
     if word[0].isdigit():  # an ordinal
         return own.stops >= 20 and own.ended < 0.15 * own.stops
-    if own.stops < 0.6 * total or own.ended > 0.1 * own.stops:
+    if own.stops < _MOSTLY * total or own.ended > 0.1 * own.stops:
         return False
     has_case = word.lower() != word.upper()
     return has_case and (own.continued + own.stops >= 4 or (own.continued > 0 and len(word) <= 4))

@@ -5,6 +5,7 @@ can use fixed scales and needs no calibration.
 """
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import torch
@@ -40,7 +41,7 @@ def sum_rows(table: Tensor, rows: Tensor, weights: Tensor | None = None) -> Tens
 
 
 class Dropout(nn.Module):
-    """PyTorch's own spends a tenth of a CPU step on random numbers. This one cuts each in four."""
+    """PyTorch's own spends a tenth of a CPU step on random numbers. This one draws an offset."""
 
     def __init__(self, rate: float) -> None:
         super().__init__()
@@ -49,10 +50,16 @@ class Dropout(nn.Module):
     def forward(self, values: Tensor) -> Tensor:
         if not self.training or not self.rate:
             return values
-        bits = torch.empty(values.numel() // 4 + 1, dtype=torch.int64, device=values.device)
-        draws = bits.random_(-(2**63), None).view(torch.int16)[: values.numel()].view(values.shape)
-        kept = draws >= int(self.rate * 2**16) - 2**15
-        return values * kept.to(values.dtype) / (1 - self.rate)
+        size = 2 << values.numel().bit_length()
+        start = int(torch.randint(size // 2, ()))
+        noise = _noise(self.rate, size, values.dtype, values.device)
+        return values * noise[start : start + values.numel()].view(values.shape)
+
+
+@cache
+def _noise(rate: float, size: int, dtype: torch.dtype, device: torch.device) -> Tensor:
+    draws = torch.rand(size, generator=torch.Generator().manual_seed(0))
+    return ((draws >= rate) / (1 - rate)).to(device, dtype)
 
 
 class TreebankEmbedding(nn.Module):

@@ -25,7 +25,7 @@ def terms_of(licence: str | None) -> set[str]:
 def collect_sources(recipe: Recipe, ancestors: Iterable[tuple[str, Manifest]]) -> list[Source]:
     """The recipe's sources, then those of the models that it starts from or learns from."""
     texts = recipe.distillation.text if recipe.distillation else []
-    own = *recipe.sources, *recipe.lexicon, *recipe.word_lists, *texts
+    own = *recipe.sources, *recipe.lexicon, *recipe.word_lists, *recipe.abbreviations, *texts
     sources = [*dict.fromkeys(Source(s.name, s.licence, s.credit, s.url) for s in own)]
     licences = {source.name: source.licence for source in sources}
     for name, manifest in ancestors:

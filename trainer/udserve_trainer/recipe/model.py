@@ -1,5 +1,6 @@
 """Recipes: all that decides a trained model. The defaults need nothing but a treebank."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,7 +18,7 @@ from udserve.errors import InputError
 from udserve_trainer.recipe.files import merged
 from udserve_trainer.recipe.networks import ParserRecipe, Section, SegmenterRecipe
 from udserve_trainer.recipe.paper import PaperParserRecipe, PaperSegmenterRecipe, usual_or_paper
-from udserve_trainer.recipe.tables import settings_at
+from udserve_trainer.recipe.tables import DICTIONARIES, settings_at
 
 _DISTILLED_EPOCHS = {"segmenter": 3, "parser": 9}  # for a recipe that has a teacher and sets none
 
@@ -65,6 +66,7 @@ class Recipe(Section):
     distillation: Distillation | None = None
     lexicon: list[Dictionary] = []
     word_lists: list[Dictionary] = []  # for the segmenter, where spaces do not part the words
+    abbreviations: list[Dictionary] = []  # besides those that the text shows
 
     @field_validator("segmenter", mode="before")
     @classmethod
@@ -98,7 +100,7 @@ class Recipe(Section):
         for part in ("train", "dev", "helpers", "held_out"):
             settings[part] = [Path(path).name for path in settings[part]]
         texts = settings["distillation"]["text"] if self.distillation else []
-        for source in (*texts, *settings["lexicon"], *settings["word_lists"]):
+        for source in chain(texts, *(settings[key] for key in DICTIONARIES)):
             source["path"] = Path(source["path"]).name
         for network in (settings["segmenter"], settings["parser"]):
             if network["vectors"] and Path(network["vectors"]).is_file():

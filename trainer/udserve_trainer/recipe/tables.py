@@ -12,6 +12,7 @@ from udserve_trainer.recipe.files import merged, read_settings, read_toml, with_
 from udserve_trainer.text_files import read_lines
 
 Settings = dict[str, Any]
+DICTIONARIES = "lexicon", "word_lists", "abbreviations"  # the keys that list them
 _LARGE = "-large"
 _BASES = {"fast": "base/fast.toml", "large": "base/transfer.toml"}
 _LICENCE = "CC BY-SA 4.0"
@@ -53,7 +54,7 @@ class Tables:
             settings["distillation"] = distillation | settings.get("distillation", {})
         else:
             settings.pop("distillation", None)
-        for key in ("lexicon", "word_lists"):
+        for key in DICTIONARIES:
             settings[key] = list(map(self._credited, self._paths(row.get(key, []))))
         treebanks = map(self._source, settings["train"] + settings.get("helpers", []))
         sources = {source["url"]: source for source in treebanks}

@@ -67,7 +67,8 @@ def make_abbreviations(
 ) -> Abbreviations | None:
     texts = recipe.distillation.text if recipe.distillation else []
     paragraphs = (line.strip() for text in texts for line in read_lines(data / text.path))
-    new = learn_abbreviations(corpus.gold, paragraphs)
+    listed = chain(*(read_word_list(each.path, data) for each in recipe.abbreviations))
+    new = learn_abbreviations(corpus.gold, paragraphs, listed)
     if base is None or new is None:
         return new
     if not (base / ABBREVIATIONS).exists():  # a few sentences cannot speak for all the base's words
