@@ -8,15 +8,16 @@ import udserve
 from clients import Request, running_server
 from udserve.store.catalogue import DEFAULT_MODEL, Catalogue
 from udserve_trainer.recipe.model import Recipe
+from udserve_trainer.recipe.tables import Tables
 from udserve_trainer.text_files import read_text
 
-RECIPES = Path(__file__).parents[1] / "trainer/recipes"
+RECIPES = Tables(Path(__file__).parents[1] / "trainer/recipes/languages.toml")
 _REPEATS = 3
 
 
 def news(data: Path, name: str) -> str:
     """NTREX has the same news in every language."""
-    recipe = Recipe.read(RECIPES / f"languages.toml#{name}")
+    recipe = Recipe.of(RECIPES.settings(name), name)
     language = "en" if recipe.universal else recipe.language
     return read_text(data / f"text/{language}/ntrex.txt.xz")
 
@@ -57,7 +58,7 @@ def main() -> None:
     data = options.parse_args().data
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     names = [entry.name for entry in Catalogue().scan() if not entry.problem]
-    names = [name for name in names if (RECIPES / f"languages.toml#{name}").exists()]
+    names = [name for name in names if name in RECIPES.models()]
     fast = [name for name in names if not name.endswith("-large")]
     speed(data, fast)
     cycle(data, fast, "100MB")
