@@ -49,6 +49,7 @@ the exported ones, in int8, run by the service's pipeline. The last column is fr
 - The macro-averages are over {", ".join(AVERAGED)}.
   Vietnamese alone makes the fast models' average look level with UDPipe 2. Its test set has a space
   before each punctuation mark, so its scores also say little about text as people type it.
+- The Chinese and Vietnamese segmenters use word lists, which were not cleared of test words.
 - The training set of ko_gsd repeats sentences of its test set. That flatters every system's row.
 - `mul` is scored on languages that it was not trained on. `mul-large` saw no Gothic or Hungarian,
   and other treebanks of the rest. XLM-RoBERTa, which both build on, saw plain text in all but

@@ -40,7 +40,7 @@ ADAPTED = RECIPE.replace("layers = 2\n", "layers = 2\nadapter_learning_rate = 1e
 )
 
 
-@pytest.mark.parametrize("name", ["en_ewt", "hu_szeged"])
+@pytest.mark.parametrize("name", ["en_ewt", "fr_sequoia"])
 def test_a_shipped_model_comes_back_from_its_graphs(tmp_path, name):
     folder, recipe, known, *_ = Base.read(BUNDLED_MODEL.with_name(name), None)
     parser = ParserNetwork(recipe.parser, known.labels, len(known.parser_words))
