@@ -47,6 +47,13 @@ def test_a_made_up_lemma_yields_to_the_dictionary_unless_it_is_a_habit(times, le
     assert ("bois" in remembered["VERB"]) == (lemma == "boiser")
 
 
+def test_a_dictionary_that_stops_at_a_participle_is_followed_to_the_verb():
+    rows = ["1\tvett\tvesz\tVERB", "1\tvett\tvett\tADJ", "1\tvet\tvet\tVERB"]
+    treebank = list(conllu.read("".join(f"{row}\t_\t_\t0\troot\t_\t_\n\n" for row in rows)))
+    lexicon = build_lexicon([Entry("vettem", "vett")], [treebank])
+    assert corrected(lexicon, "Vettem", "VERB", "vet") == "vesz"
+
+
 def test_a_later_treebank_overrules_only_its_own_words():
     own = list(conllu.read("1\tbois\tboi\tVERB\t_\t_\t0\troot\t_\t_\n\n"))
     lexicon = extend_lexicon(build_lexicon(ENTRIES, [GOLD]), build_lexicon((), [own]))

@@ -46,6 +46,9 @@ def build_lexicon(entries: Iterable[Entry], treebanks: Sequence[Sequence[Sentenc
         for (key, upos), lemmas in own.items():
             attested[key][upos] = list(dict.fromkeys(lemmas))
 
+    if not tagged:
+        _follow_participles(listed, attested, turkic)
+
     readings = {}
     for key in listed.keys() | attested.keys():
         by_upos = attested.get(key, {})
@@ -112,6 +115,18 @@ def _read(
         for key in paradigms[lemma]:
             listed[key][lemma] |= guessed
     return listed, not paradigms
+
+
+def _follow_participles(
+    listed: dict[str, _Tags], attested: dict[str, dict[str, list[str]]], turkic: bool
+) -> None:
+    """A dictionary may stop halfway: `vettem` at `vett`, which the treebank takes on to `vesz`."""
+    verbs = {key: own["VERB"] for key, own in attested.items() if "VERB" in own}
+    for key, lemmas in listed.items():
+        if not any("VERB" in tags for tags in lemmas.values()):
+            for lemma in lemmas:
+                if further := verbs.get(key_of(lemma, turkic)):
+                    attested[key].setdefault("VERB", further)
 
 
 def _is_word(form: str) -> bool:
