@@ -9,7 +9,7 @@ from udserve.segmentation.layout import ENDS_TOKEN, ENDS_WORD, EXPANDS
 from udserve.store.clitics import HOST_ENDING, Clitics
 from udserve.store.lexicon import Lexicon
 
-_SHORTEST_HOST = 4  # letters, of one with joined clitics; shorter ones match by chance
+_SHORTEST_HOST = 4  # letters, of one with joined clitics; shorter ones match names by chance
 _MOST_JOINED = 2
 _REMEMBERED = 20_000
 
@@ -66,8 +66,11 @@ class CliticSplitter:
             return [token] * is_nominal
         for words in () if is_nominal else possible:
             host = words[0].lower()
-            suits = len(host) >= _SHORTEST_HOST and host[-HOST_ENDING:] in self._hosts
-            if suits and (verbs & self._verbs(host) or token not in self._lexicon):
+            if len(host) >= _SHORTEST_HOST:
+                suits = bool(verbs & self._verbs(host)) or token not in self._lexicon
+            else:
+                suits = token.islower() and token not in self._lexicon
+            if suits and host[-HOST_ENDING:] in self._hosts:
                 return words
         return []
 
