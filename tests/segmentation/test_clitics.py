@@ -17,7 +17,7 @@ from udserve_trainer.data.clitics import learn_clitics
 
 SEGMENTER = Model.load(BUNDLED_MODEL).segmenter
 VERBS = {"portar": "portare", "portarmi": "portare", "parlar": "parlare", "sai": "sapere"}
-VERBS |= {"falará": "falar", "falam": "falar", "sait": "savoir", "dormi": "dormire"}
+VERBS |= {"falará": "falar", "falam": "falar", "sait": "savoir", "dormi": "dormire", "dar": "dare"}
 LEXICON = Lexicon.of(
     {form: [Reading(lemma, " VERB ", True)] for form, lemma in VERBS.items()}
     | {form: [Reading(form, " NOUN ", True)] for form in ("allarmi", "sait-tout")}
@@ -51,6 +51,7 @@ def split(text, are_tokens=False, cut=""):
     ("text", "words"),
     [
         ("Portarmi parlartene", "Portar+mi parlar+te+ne"),
+        ("Darmi darmi", "Darmi dar+mi"),
         ("dormi blarmi allarmi", "dormi blarmi allarmi"),
         ("Falam-me falar-me-á", "Falam+me falará+me"),
         ("blam-me falam-xy falam-me@a.org", "blam-me falam-xy falam-me@a.org"),
