@@ -155,3 +155,11 @@ def test_a_full_disk_is_named_and_spares_small_requests(tmp_path):
             assert "cannot store the request" in reply.json()["detail"]
         assert server.post("Hi").is_success
         assert server.metric("udserve_waiting_bytes") == 0
+
+
+def test_long_headers_within_the_limit_may_come_in_parts(server):
+    with server.connect() as client:
+        client.sendall(b"GET /healthz HTTP/1.1\r\nHost: a\r\nX: " + b"a" * 200_000)
+        time.sleep(0.1)
+        client.sendall(b"\r\n\r\n")
+        assert client.recv(4096).startswith(b"HTTP/1.1 200")

@@ -53,8 +53,7 @@ def create_app(settings: Settings, stopping: asyncio.Event) -> FastAPI:
         title="udserve",
         version=version("udserve"),
         lifespan=lifespan,
-        docs_url=None,
-        redoc_url=None,
+        docs=None,
         # Its spans would carry query strings, and those can hold a user's text.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )

@@ -8,10 +8,12 @@ import struct
 from typing import Any, ClassVar
 from urllib.parse import quote_from_bytes
 
+from uvicorn.protocols.http import httptools_impl
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 _LONGEST_LINE = 65_000  # httptools keeps offsets into a URL in 16 bits
 _LONGEST_HEAD = 262_144
+httptools_impl.MAX_INCOMPLETE_SIZE = _LONGEST_HEAD  # its own leaves a long URL no room for headers
 _HEAD_END = re.compile(rb"\n\r?\n")
 _UPGRADE = re.compile(rb"(?i)(?<=\nupgrade):")
 
@@ -21,7 +23,6 @@ class Connection(HttpToolsProtocol):
 
     _line_length: int | None = 0  # None once the request line has ended
     _head_tail: bytes | None = b""  # the head's latest bytes; None once it has ended
-    _framing = 0  # bytes since the parser last had something to show
     _timer: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
@@ -56,27 +57,25 @@ class Connection(HttpToolsProtocol):
             self._line_length = None if newline else length
         if self._head_tail is not None:
             data = self._decline_upgrade(self._head_tail, bytes(data))
-        self._framing += len(data)
         super().data_received(data)
-        if self._framing > _LONGEST_HEAD and not self.transport.is_closing():
-            self.send_400_response(f"the headers are over {_LONGEST_HEAD:,} bytes long")
-        elif self.cycle is None or self.cycle.response_complete:
+        if self.cycle is None or self.cycle.response_complete:
             self._start_timer()  # no request is there yet to keep time
+
+    def send_400_response(self, msg: str) -> None:
+        if self.incomplete_size > _LONGEST_HEAD:
+            msg = f"the headers are over {_LONGEST_HEAD:,} bytes long"
+        super().send_400_response(msg)
 
     def on_headers_complete(self) -> None:
         # A pipelined request may have begun in the middle of a chunk, and so gone unseen.
         if self.parser.should_upgrade():
             raise ValueError("its body would be skipped")
-        self._line_length, self._head_tail, self._framing = None, None, 0
+        self._line_length = self._head_tail = None
         if not self.flow.write_paused:
             self._stop_timer()
         super().on_headers_complete()
         if self.scope["http_version"] == "1.0":
             self._stream_without_chunks(self.cycle)
-
-    def on_body(self, body: bytes) -> None:
-        self._framing = 0
-        super().on_body(body)
 
     def on_message_complete(self) -> None:
         self._line_length, self._head_tail = 0, b""
