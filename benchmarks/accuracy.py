@@ -47,7 +47,7 @@ the exported ones, in int8, run by the service's pipeline. The last column is fr
 - The peers trained on the official training sets. For German, Spanish, Russian and Chinese, our
   models had only the official dev set, and the helpers that their cards name.
 - The macro-averages are over {", ".join(AVERAGED)}.
-  Vietnamese alone makes the fast models' average look level with UDPipe 2. Its test set has a space
+  Vietnamese alone puts the fast models' average LAS ahead of UDPipe 2's. Its test set has a space
   before each punctuation mark, so its scores also say little about text as people type it.
 - The Chinese and Vietnamese segmenters use word lists, which were not cleared of test words.
 - The training set of ko_gsd repeats sentences of its test set. That flatters every system's row.
