@@ -1,6 +1,7 @@
 """Every shipped model that can be served without being built."""
 
 import csv
+import gc
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,10 @@ import pytest
 import udserve
 from invariants import analysis, assert_valid, nfc
 from samples import awkward_text
+from udserve.formats.documents import Document
+from udserve.options import Options
+from udserve.pipeline.model import Model
+from udserve.pipeline.steps import stream_sentences
 from udserve.store.catalogue import BUNDLED_MODEL
 from udserve.store.manifest import Manifest, verify
 from udserve_trainer.recipe.licences import terms_of
@@ -36,6 +41,26 @@ def test_a_paragraph_gets_the_same_analysis_alone(name):
     parser = udserve.load(name)
     alone = "".join(part for each in PARAGRAPHS for part in parser.format(f" {each}"))
     assert analysis("".join(parser.format(" " + "\n\n ".join(PARAGRAPHS)))) == analysis(alone)
+
+
+@pytest.mark.parametrize("name", ["es_gsd", "ko_gsd", "zh_gsd"])
+def test_an_unloaded_model_is_freed_without_the_collector(name):
+    def ours():
+        return {id(each) for each in gc.get_objects() if "udserve" in str(type(each).__module__)}
+
+    def parse():
+        model = Model.load(BUNDLED_MODEL.with_name(name))
+        assert list(stream_sentences(model, Options(), [Document(["Quiero verte. 안녕하세요."])]))
+
+    parse()  # the kernels load once, and stay
+    gc.collect()
+    gc.disable()
+    try:
+        before = ours()
+        parse()
+        assert len(ours() - before) == 0
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize(

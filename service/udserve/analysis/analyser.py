@@ -1,6 +1,7 @@
 """Fills the lemma, tag and tree columns of sentences."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -35,6 +36,7 @@ from udserve.store.morphemes import Morphemes
 from udserve.store.vocabularies import Vocabularies
 
 _AUXILIARY_MARGIN = 4.0  # a word whose logit for AUX is further from the best is never made one
+_REMEMBERED = 30_000  # words that were cut into morphemes
 
 
 class _PermittedFeats(dict[int, str]):
@@ -74,7 +76,7 @@ class Analyser:
             for lemma in auxiliaries | copulas
         }
         self.lemmatizer = Lemmatizer(labels, vocabularies.lemmas, lexicon, auxiliaries)
-        self._cutter = MorphemeCutter(morphemes) if morphemes else None
+        self._cut = lru_cache(_REMEMBERED)(MorphemeCutter(morphemes).lemma) if morphemes else None
 
     def analyse(self, sentences: Sequence[Sentence], options: Options) -> None:
         for scores in self.scorer.score(sentences):
@@ -142,8 +144,8 @@ class Analyser:
         rules = scores.tags[:, self._tag_bounds[RULE] :]
         lemmas = self.lemmatizer.lemmas(scores.forms, chosen[:, UPOS], chosen[:, RULE], rules)
         upos, xpos = self._upos[chosen[:, UPOS]].tolist(), self._xpos[chosen[:, XPOS]].tolist()
-        if self._cutter:
-            lemmas = list(map(self._cutter.lemma, scores.forms, lemmas, upos, xpos, strict=True))
+        if self._cut:
+            lemmas = list(map(self._cut, scores.forms, lemmas, upos, xpos, strict=True))
         classes = chosen[:, FEATS] * len(self._upos) + chosen[:, UPOS]
         feats = list(map(self._feats.__getitem__, classes.tolist()))
         if kept:

@@ -4,7 +4,6 @@ It is a hidden Markov model over the morphemes' tags, which leans towards the ne
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
 from math import inf
 
 from udserve.store.morphemes import EDGE, JOINT, Morphemes
@@ -21,9 +20,8 @@ class MorphemeCutter:
     def __init__(self, morphemes: Morphemes) -> None:
         self._known = morphemes
         self._longest_fusion = max(map(len, morphemes.fusions), default=0)
-        self.lemma = lru_cache(maxsize=30_000)(self._lemma)
 
-    def _lemma(self, form: str, lemma: str, upos: str, xpos: str) -> str:
+    def lemma(self, form: str, lemma: str, upos: str, xpos: str) -> str:
         parts, tags, costs = lemma.split(JOINT), xpos.split(JOINT), self._known.costs
         if len(parts) == len(tags) and all(
             tag in costs.get(part, ()) for part, tag in zip(parts, tags, strict=True)

@@ -114,11 +114,12 @@ def _document(fields: _Line, origin: str, meta: bytes) -> Document:
     name = None if fields.id == _NULL else _short(_ID, fields.id, f"{origin}id")
     model = "" if fields.model == _NULL else _short(_STRING, fields.model, f"{origin}model")
     if fields.text == _NULL:
-        return Document((), name, _word_lists(fields.sentences), origin, meta, model)
+        word_lists = _word_lists(fields.sentences)
+        return Document(id=name, word_lists=word_lists, origin=origin, meta=meta, model=model)
     if memoryview(fields.text)[0] != ord('"'):
         raise InputError(f"{origin}text: must be a string")
     chunks = (_decode(_STRING, part, "text: ") for part in string_parts(fields.text))
-    return Document(chunks, name, None, origin, meta, model)
+    return Document(chunks, id=name, origin=origin, meta=meta, model=model)
 
 
 def _word_lists(sentences: Raw) -> Iterator[list[str]]:

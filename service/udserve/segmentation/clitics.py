@@ -16,16 +16,13 @@ _REMEMBERED = 20_000
 
 class CliticSplitter:
     def __init__(self, clitics: Clitics, lexicon: Lexicon) -> None:
-        self._clitics, self._lexicon = clitics, lexicon
-        self._joined, self._hosts = set(clitics.joined), set(clitics.hosts)
-        self._hyphenated = set(clitics.hyphenated)
-        self._links = {"", *(clitic.rpartition("-")[0] for clitic in clitics.hyphenated)}
         tails = [f"(?<={re.escape(clitic)})" for clitic in clitics.joined]
         tails += [r"(?:-\w{1,9}+){1,4}"] * bool(clitics.hyphenated)
         self._candidate = re.compile(
             rf"(?<![\w./@#-])\w{{2,40}}+(?:{'|'.join(tails)})(?![\w@-]|\.\w)", re.IGNORECASE
         )
-        self.words = lru_cache(_REMEMBERED)(self._words)
+        # A cached method of our own would be a cycle, and keep an unloaded model's lexicon.
+        self.words = lru_cache(_REMEMBERED)(_Cutter(clitics, lexicon).words)
 
     def overrule(self, text: str, visible: Ints, scores: Floats) -> None:
         """`scores` are the network's, for the characters at the offsets in `visible`."""
@@ -43,7 +40,15 @@ class CliticSplitter:
                 own[end - 1, ENDS_TOKEN] = 1 if "-" in token else -1
             own[-1, ENDS_WORD], own[-1, ENDS_TOKEN], own[-1, EXPANDS] = 1, 1, -1 if spelt else 1
 
-    def _words(self, token: str) -> list[str]:
+
+class _Cutter:
+    def __init__(self, clitics: Clitics, lexicon: Lexicon) -> None:
+        self._clitics, self._lexicon = clitics, lexicon
+        self._joined, self._hosts = set(clitics.joined), set(clitics.hosts)
+        self._hyphenated = set(clitics.hyphenated)
+        self._links = {"", *(clitic.rpartition("-")[0] for clitic in clitics.hyphenated)}
+
+    def words(self, token: str) -> list[str]:
         """Empty if the lexicon leaves it open."""
         return self._by_hyphens(token) if "-" in token else self._by_endings(token)
 
@@ -64,12 +69,13 @@ class CliticSplitter:
         possible = [words for words in self._cuts(token, _MOST_JOINED) if self._verbs(words[0])]
         if not possible:
             return [token] * is_nominal
+        is_unknown = token not in self._lexicon
         for words in () if is_nominal else possible:
             host = words[0].lower()
             if len(host) >= _SHORTEST_HOST:
-                suits = bool(verbs & self._verbs(host)) or token not in self._lexicon
+                suits = bool(verbs & self._verbs(host)) or is_unknown
             else:
-                suits = token.islower() and token not in self._lexicon
+                suits = token.islower() and is_unknown
             if suits and host[-HOST_ENDING:] in self._hosts:
                 return words
         return []
