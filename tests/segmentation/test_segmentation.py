@@ -138,3 +138,13 @@ def test_clitics_come_off_unseen_hosts(form, words):
     }
     expansions = Expander.learn((token, parts.split()) for token, parts in seen.items())
     assert expansions.expand(form) == words.split()
+
+
+@pytest.mark.parametrize(
+    ("form", "words"),
+    [("googlou-o", "googlou o"), ("Dá-mo", "Dá-mo"), ("disse-lho", "disse-lho"), ("luta", "luta")],
+)
+def test_no_joined_clitic_is_cut_from_a_hyphenated_one_or_learnt_from_a_contraction(form, words):
+    seen = {"levou-o": "levou o", "come-o": "come o", "comeo": "come o", "aa": "a a"}
+    expansions = Expander.learn((token, parts.split()) for token, parts in seen.items())
+    assert expansions.expand(form) == words.split()

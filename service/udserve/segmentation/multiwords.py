@@ -11,6 +11,7 @@ from udserve.store.vocabularies import Expansions
 _LONGEST_SUFFIX = 16
 _CLITIC_CONTEXT = 7  # letters
 _MOST_CLITICS = 3
+_SHORTEST_HOST = 2  # letters; `ao` = `a o` teaches no clitic
 _ACUTE = "\u0301"
 
 
@@ -26,7 +27,8 @@ class Expander(Expansions):
             seen[form.lower()][tuple(word.lower() for word in words)] += 1
         forms = {form: list(words) for form, words in _commonest(seen).items()}
         for form, (first, *others) in forms.items():
-            if [_unaccented(form[: len(first)]), form[len(first) :]] == [first, "".join(others)]:
+            halves = [_unaccented(form[: len(first)]), form[len(first) :]]
+            if len(first) >= _SHORTEST_HOST and halves == [first, "".join(others)]:
                 rest = form
                 for clitic in [*reversed(others), ""]:
                     for ending in _endings(rest):
@@ -67,7 +69,9 @@ class Expander(Expansions):
         host, clitics = form, list[str]()
         while len(clitics) < _MOST_CLITICS:
             known = (self.clitics[end] for end in _endings(host.lower()) if end in self.clitics)
-            if not (clitic := next(known, "")) or len(host) - len(clitic) < 2:
+            clitic = next(known, "")
+            _, hyphen, last = host.rpartition("-")  # a short part after one is a clitic itself
+            if not clitic or len(last) - len(clitic) < _SHORTEST_HOST + len(hyphen):
                 break
             host, clitics = host[: -len(clitic)], [clitic, *clitics]
         return [_unaccented(host), *clitics] if clitics else []
