@@ -18,6 +18,7 @@ from udserve_trainer.data.clitics import learn_clitics
 SEGMENTER = Model.load(BUNDLED_MODEL).segmenter
 VERBS = {"portar": "portare", "portarmi": "portare", "parlar": "parlare", "sai": "sapere"}
 VERBS |= {"falará": "falar", "falam": "falar", "sait": "savoir", "dormi": "dormire", "dar": "dare"}
+VERBS |= dict.fromkeys(["porta", "portami", "portate"], "portare") | {"parla": "parlare"}
 LEXICON = Lexicon.of(
     {form: [Reading(lemma, " VERB ", True)] for form, lemma in VERBS.items()}
     | {form: [Reading(form, " NOUN ", True)] for form in ("allarmi", "sait-tout")}
@@ -38,9 +39,7 @@ class CuttingAfter:
 
 def split(text, are_tokens=False, cut=""):
     hyphenated = ["me", "tout", "t-il", "il"]
-    clitics = Clitics(
-        joined=["mi", "te", "ne"], hosts=["ar"], hyphenated=hyphenated, are_tokens=are_tokens
-    )
+    clitics = Clitics(["mi", "te", "ne"], ["ar"], hyphenated, are_tokens, sure=["mi", "ne"])
     parts = {"network": CuttingAfter(text, cut), "clitics": CliticSplitter(clitics, LEXICON)}
     [[sentence]] = replace(SEGMENTER, splittable=None, **parts).segment([Piece(text)], Options())
     rows = sentence.token_rows()
@@ -52,6 +51,8 @@ def split(text, are_tokens=False, cut=""):
     [
         ("Portarmi parlartene", "Portar+mi parlar+te+ne"),
         ("Darmi darmi", "Darmi dar+mi"),
+        ("Portami portate", "Porta+mi portate"),
+        ("parlami Parlami Parlamine parlate", "parla+mi Parlami Parla+mi+ne parlate"),
         ("dormi blarmi allarmi", "dormi blarmi allarmi"),
         ("Falam-me falar-me-á", "Falam+me falará+me"),
         ("blam-me falam-xy falam-me@a.org", "blam-me falam-xy falam-me@a.org"),
@@ -81,10 +82,19 @@ def test_the_treebank_says_how_they_are_written():
         return made
 
     joined, hyphenated = sentence("portarmi", "portar", "mi"), sentence("dá-me", "dá", "me")
-    assert learn_clitics([joined] * 3, []) is None
-    assert learn_clitics([joined] * 10 + [hyphenated] * 10, []) == Clitics(
-        joined=["mi"], hosts=["ar"], hyphenated=["io", "me"], are_tokens=False
+    assert learn_clitics([joined] * 3, [], LEXICON) is None
+    assert learn_clitics([joined] * 10 + [hyphenated] * 10, [], LEXICON) == Clitics(
+        joined=["mi"], hosts=["ar"], hyphenated=["io", "me"], are_tokens=False, sure=["mi"]
     )
     known, odd = sentence("dirme", "dir", "me"), sentence("dirmiii", "dir", "miii")
-    helped = learn_clitics([joined] * 10 + [hyphenated], [known] * 3 + [odd])
+    helped = learn_clitics([joined] * 10 + [hyphenated], [known] * 3 + [odd], LEXICON)
     assert (helped.joined, helped.hosts) == (["me", "mi"], ["ar", "ir"])
+    assert learn_clitics([sentence("dirte", "dir", "te")] * 10, [], inflecting("te")).sure == []
+    assert learn_clitics([joined] * 10, [], inflecting("te")).sure == ["mi"]
+
+
+def inflecting(ending):
+    forms = {stem + end: stem for stem in ("dejas", "miras") for end in ("", ending)}
+    return Lexicon.of(
+        {form: [Reading(stem, " VERB ", True)] for form, stem in forms.items()}, False
+    )

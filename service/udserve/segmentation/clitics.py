@@ -45,7 +45,7 @@ class _Cutter:
     def __init__(self, clitics: Clitics, lexicon: Lexicon) -> None:
         self._clitics, self._lexicon = clitics, lexicon
         self._joined, self._hosts = set(clitics.joined), set(clitics.hosts)
-        self._hyphenated = set(clitics.hyphenated)
+        self._hyphenated, self._sure = set(clitics.hyphenated), set(clitics.sure)
         self._links = {"", *(clitic.rpartition("-")[0] for clitic in clitics.hyphenated)}
 
     def words(self, token: str) -> list[str]:
@@ -71,12 +71,15 @@ class _Cutter:
             return [token] * is_nominal
         is_unknown = token not in self._lexicon
         for words in () if is_nominal else possible:
-            host = words[0].lower()
-            if len(host) >= _SHORTEST_HOST:
-                suits = bool(verbs & self._verbs(host)) or is_unknown
+            host, *clitics = (word.lower() for word in words)
+            is_likely, are_sure = host[-HOST_ENDING:] in self._hosts, self._sure.issuperset(clitics)
+            if len(host) < _SHORTEST_HOST:
+                suits = is_likely and is_unknown and token.islower()
+            elif is_unknown:  # with a capital, it may be a name
+                suits = is_likely or (are_sure and (token.islower() or len(clitics) > 1))
             else:
-                suits = token.islower() and is_unknown
-            if suits and host[-HOST_ENDING:] in self._hosts:
+                suits = (is_likely or are_sure) and not verbs.isdisjoint(self._verbs(host))
+            if suits:
                 return words
         return []
 

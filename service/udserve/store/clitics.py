@@ -15,3 +15,4 @@ class Clitics(Part, frozen=True):
     hosts: list[str]  # the endings of the verb forms that take those beyond doubt
     hyphenated: list[str]  # as in `levaram-no` and `peux-tu`, without the first hyphen
     are_tokens: bool  # each hyphenated one is a token, and keeps its hyphen
+    sure: list[str] = []  # the joined ones that are no verb's ending, as `ti` is in `porta|ti`

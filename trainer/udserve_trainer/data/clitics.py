@@ -6,15 +6,19 @@ from itertools import pairwise
 
 from udserve.sentence import Sentence
 from udserve.store.clitics import HOST_ENDING, Clitics
+from udserve.store.lexicon import Lexicon
 from udserve_trainer.data.units import units
 
 _FEWEST = 10  # examples of a way of writing, for it to be the language's
 _FEWEST_OF_AN_ENDING = 3
+_INFLECTED_SHARE = 0.2  # of the verbs; a dictionary lists fewer with any one clitic
 _LONGEST_PRONOUN = 5  # letters
 _VERBS = ("VERB", "AUX")
 
 
-def learn_clitics(gold: Sequence[Sentence], helping: Sequence[Sentence]) -> Clitics | None:
+def learn_clitics(
+    gold: Sequence[Sentence], helping: Sequence[Sentence], lexicon: Lexicon
+) -> Clitics | None:
     """The helpers add pronouns, but have no say in how those are written."""
     tokens = [token for sentence in gold for token in _verbs_with_pronouns(sentence)]
     joined = _joined(gold)
@@ -36,11 +40,13 @@ def learn_clitics(gold: Sequence[Sentence], helping: Sequence[Sentence]) -> Clit
         joined += (more := _joined(helping))
         known = {form for sentence in gold for form in sentence.forms}
         clitics |= known.intersection(word for words in more for word in words[1:])
+    hosts = _sure_endings(joined, clitics, [*gold, *helping])
     return Clitics(
         joined=sorted(clitics),
-        hosts=_sure_endings(joined, clitics, [*gold, *helping]),
+        hosts=hosts,
         hyphenated=sorted({*hyphenated, *filter(str.isalpha, pronouns)}) if hyphenated else [],
         are_tokens=len(outer) > len(inner),
+        sure=sorted(clitics - _inflections(clitics, hosts, lexicon)),
     )
 
 
@@ -81,3 +87,21 @@ def _sure_endings(
         for ending, count in split.items()
         if count >= _FEWEST_OF_AN_ENDING + 5 * whole[ending]
     )
+
+
+def _inflections(clitics: set[str], hosts: list[str], lexicon: Lexicon) -> set[str]:
+    """Those that many verbs have as an ending, after another of their forms: `dejas|te`."""
+    if not clitics:
+        return set()
+    forms = {
+        (form, each.lemma) for form, own in lexicon.items() for each in own if each.fits("VERB")
+    }
+    having: dict[str, set[str]] = {clitic: set() for clitic in clitics}
+    endings = tuple(clitics)
+    for form, lemma in forms:
+        for clitic in clitics if form.endswith(endings) else ():
+            host = form.removesuffix(clitic)
+            if host != form and host[-HOST_ENDING:] not in hosts and (host, lemma) in forms:
+                having[clitic].add(lemma)
+    most = _INFLECTED_SHARE * len({lemma for _, lemma in forms})
+    return {clitic for clitic, lemmas in having.items() if len(lemmas) > most}

@@ -77,10 +77,10 @@ def make_abbreviations(
     return Abbreviations(*(sorted({*old, *own}) for old, own in lists))
 
 
-def make_clitics(corpus: Corpus, base: Path | None) -> Clitics | None:
+def make_clitics(corpus: Corpus, lexicon: Lexicon, base: Path | None) -> Clitics | None:
     if base and (base / CLITICS).exists():
         return Clitics.read(base)
-    return learn_clitics(corpus.gold, corpus.helping)
+    return learn_clitics(corpus.gold, corpus.helping, lexicon)
 
 
 def make_word_list(recipe: Recipe, data: Path, base: Path | None) -> WordList | None:

@@ -74,7 +74,7 @@ def train_model(
         lexicon,
         make_grammar(recipe, parser.labels, parser.root_label, corpus, parent),
         make_abbreviations(recipe, data, corpus, parent),
-        make_clitics(corpus, parent) if lexicon else None,
+        make_clitics(corpus, lexicon, parent) if lexicon else None,
         run.word_list,
         make_morphemes(recipe, data, corpus, parent),
     )
