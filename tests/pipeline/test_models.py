@@ -90,6 +90,11 @@ def test_turkish_lemmas_keep_the_two_is_apart():
     assert [sentence.lemmas[word][0] for word in (0, 2, 4)] in (list("ıiı"), list("ıİı"))
 
 
+def test_an_unknown_noun_is_not_cut_down_to_a_known_word():
+    (sentence,) = udserve.load("tr")("Çocuk kukla, moloz ve ıstakoz gördü.")
+    assert [sentence.lemmas[word] for word in (3, 5)] == ["moloz", "ıstakoz"]
+
+
 def test_a_treebank_without_xpos_gives_none():
     (sentence,) = udserve.load("es")("Vive en Madrid.")
     assert sentence.xpos == ["_"] * 4

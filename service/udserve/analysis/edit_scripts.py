@@ -13,14 +13,14 @@ from udserve.text.casing import lower, turkic_lower, turkic_upper
 _DELETE, _COPY, _INSERT = "-", "=", "+"
 _STEP = re.compile(r"(?s)\+.|.")
 _SWITCH = re.compile(r"([UL])(-?\d+)")
-_LITERAL, _TURKIC = "literal", "T"
+LITERAL, _TURKIC = "literal", "T"
 _LONGEST = 64  # a longer word is its own rule, since finding a script takes quadratic time
 
 
 class EditScript(NamedTuple):
     """Edit both ends of the lower-cased form, then recase it."""
 
-    # Where upper and lower case begin, as in "U0L1", after any `_TURKIC`; or `_LITERAL`.
+    # Where upper and lower case begin, as in "U0L1", after any `_TURKIC`; or `LITERAL`.
     casing: str
     prefix: str  # the lemma itself, if the rule is literal
     suffix: str = ""
@@ -28,7 +28,7 @@ class EditScript(NamedTuple):
     @classmethod
     def between(cls, form: str, lemma: str, copying: bool, turkic: bool = False) -> Self:
         source, target = map(turkic_lower if turkic else lower, (form, lemma))
-        casing, literal = _TURKIC * turkic + _casing(lemma), cls(_LITERAL, lemma)
+        casing, literal = _TURKIC * turkic + _casing(lemma), cls(LITERAL, lemma)
         if source == target:
             script = cls(casing, "")
         elif max(len(source), len(target)) > _LONGEST:
@@ -45,7 +45,7 @@ class EditScript(NamedTuple):
 
     def function(self) -> Callable[[str], str]:
         """From a form to its lemma, or to "" if the form is too short."""
-        if self.casing == _LITERAL:
+        if self.casing == LITERAL:
             return lambda _: self.prefix
         (head, before), (tail, after) = _template(self.prefix), _template(self.suffix)
         down, up = (turkic_lower, turkic_upper) if _TURKIC in self.casing else (lower, str.upper)

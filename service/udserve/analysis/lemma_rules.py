@@ -7,7 +7,7 @@ from collections.abc import Callable
 from difflib import SequenceMatcher
 from typing import NamedTuple, Self
 
-from udserve.analysis.edit_scripts import EditScript
+from udserve.analysis.edit_scripts import LITERAL, EditScript
 from udserve.sentence import UNKNOWN
 from udserve.text.casing import lower, turkic_lower
 from udserve.text.characters import PLAIN_QUOTES
@@ -27,8 +27,16 @@ def rule_function(label: str) -> Callable[[str], str]:
     if label == UNKNOWN:
         return lambda _: UNKNOWN
     fields = label.split("\t")
-    is_script = len(fields) == len(EditScript._fields)
-    return (EditScript(*fields) if is_script else LemmaRule(*fields)).function()
+    return (EditScript(*fields) if is_script(label) else LemmaRule(*fields)).function()
+
+
+def is_script(label: str) -> bool:
+    return len(label.split("\t")) == len(EditScript._fields)
+
+
+def is_literal(label: str) -> bool:
+    """Whether the rule gives one lemma, whatever the form."""
+    return label.startswith(f"{LITERAL}\t")
 
 
 class LemmaRule(NamedTuple):

@@ -7,7 +7,7 @@ from itertools import compress, count, islice
 from operator import not_
 
 from udserve.analysis.choices import runners_up
-from udserve.analysis.lemma_rules import rule_function
+from udserve.analysis.lemma_rules import is_literal, is_script, rule_function
 from udserve.arrays import Floats, Ints
 from udserve.sentence import UNKNOWN
 from udserve.store.lexicon import Lexicon, Reading, key_of
@@ -15,7 +15,9 @@ from udserve.store.vocabularies import Labels
 from udserve.text.normalization import nfc
 
 INFLECTED = ("NOUN", "VERB", "ADJ", "AUX")
+_OPEN_CLASSES = ("NOUN", "PROPN", "VERB", "ADJ")
 _MARGIN = 8.0  # a rule whose logit is further below the best is never tried
+_SCRIPT_MARGIN = 4.0  # scripts cut any letters, so an unlikely one often finds a word in a lexicon
 _RULES_TRIED = 5  # of those that fit the form
 _REMEMBERED, _LONGEST_REMEMBERED = 60_000, 40
 
@@ -31,6 +33,12 @@ class Lemmatizer:
         self._upos, self._lexicon = labels.upos, lexicon
         self._known = [known.get(upos, {}) for upos in labels.upos]
         self._rules = list(map(rule_function, labels.lemma_rules))
+        # Such a rule makes a real word of any form, so a lexicon would pass it for unknown ones.
+        self._literals = set(
+            compress(count(), map(is_literal, labels.lemma_rules)) if lexicon else ()
+        )
+        has_scripts = any(map(is_script, labels.lemma_rules))
+        self._margin = _SCRIPT_MARGIN if lexicon and has_scripts else _MARGIN
         self._auxiliaries = auxiliaries
         # By the best rule and the UPOS, and then by form.
         self._memo: dict[int, dict[str, str]] = defaultdict(dict)
@@ -48,9 +56,9 @@ class Lemmatizer:
 
     def _work_out(self, form: str, classes: int, scores: Floats, word: int) -> str:
         rule, tag = divmod(classes, len(self._upos))
-        upos, others = self._upos[tag], self._runners_up(form, rule, scores, word)
+        upos, others = self._upos[tag], self._runners_up(form, tag, rule, scores, word)
         if not (lemma := self._known[tag].get(form)):
-            best = self._rules[rule](form)  # empty if the rule does not fit
+            best = self._apply(rule, form, tag)
             if self._lexicon is None:
                 lemma = best or next(others, form)
             else:
@@ -71,9 +79,16 @@ class Lemmatizer:
             return None
         return None if any(rule(form) == lemma for rule in self._rules) else lemma
 
-    def _runners_up(self, form: str, best: int, scores: Floats, word: int) -> Generator[str]:
-        for rule in runners_up(scores[word], best, _MARGIN).tolist():
-            if lemma := self._rules[rule](form):
+    def _apply(self, rule: int, form: str, tag: int) -> str:
+        """Empty if the rule does not fit."""
+        is_barred = rule in self._literals and self._upos[tag] in _OPEN_CLASSES
+        return "" if is_barred else self._rules[rule](form)
+
+    def _runners_up(
+        self, form: str, tag: int, best: int, scores: Floats, word: int
+    ) -> Generator[str]:
+        for rule in runners_up(scores[word], best, self._margin).tolist():
+            if lemma := self._apply(rule, form, tag):
                 yield lemma
 
 
